@@ -1,0 +1,3 @@
+"""Replay Claude Code transcripts into DuckDB."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""From a tool call to its bucket. Private to costreplay."""

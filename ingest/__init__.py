@@ -1,0 +1,1 @@
+"""From bytes to rows, and the archive of those bytes. Private to costreplay."""

@@ -1,0 +1,1 @@
+"""The store and what is done to it. Private to costreplay."""

@@ -1,0 +1,1 @@
+"""Types for what people write or receive. Private to costreplay."""

@@ -1,0 +1,70 @@
+"""Checks a TOML document that a person wrote against a pydantic type, and words its mistakes."""
+
+import difflib
+import tomllib
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from .errors import InputError
+
+Location = tuple[int | str, ...]
+
+
+class Section(BaseModel):
+    """A table of a hand-written document. A key it does not know is a mistake, most often a misspelling."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls: type[Self], data: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        keys: list[str] = [*data] if isinstance(data, dict) else []
+        for key in keys:
+            if key not in known:
+                raise ValueError(f"unknown key {key!r}; {suggest(key, known)}")
+        return data
+
+
+Document = TypeVar("Document", bound=BaseModel)
+
+
+def suggest(wrong: str, known: list[str]) -> str:
+    """The end of a message about a name that is not among the known ones."""
+    by_folded = {name.casefold(): name for name in known}
+    close = difflib.get_close_matches(wrong.casefold(), by_folded, n=1)
+    return f"did you mean {by_folded[close[0]]!r}?" if close else f"expected one of: {', '.join(known)}"
+
+
+def dotted(location: Location, _document: dict[str, Any]) -> str:
+    """`sources[2].path`, counting from one as people do."""
+    return "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
+
+
+def parse_toml(
+    text: str,
+    kind: type[Document],
+    origin: str,
+    name_place: Callable[[Location, dict[str, Any]], str] = dotted,
+) -> Document:
+    """The document, or an `InputError` that names `origin`, the place and the mistake."""
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin} is not valid TOML: {error}") from error
+    try:
+        return kind.model_validate(document)
+    except ValidationError as error:
+        lines = [": ".join(filter(None, [origin, name_place(m["loc"], document), _word(m)])) for m in error.errors()]
+        raise InputError("\n".join(lines)) from error
+
+
+def _word(mistake: ErrorDetails) -> str:
+    if mistake["type"] == "missing":
+        return "this key is required"
+    if mistake["type"] == "value_error":
+        return mistake["msg"].removeprefix("Value error, ")
+    return f"{mistake['msg'][0].lower()}{mistake['msg'][1:]}, not {mistake['input']!r:.60}"

@@ -1,0 +1,1 @@
+"""The database: connection, schema and models. Private to costreplay."""

@@ -1,0 +1,1 @@
+"""From a manifest to runs, statistics and an audit. Private to costreplay."""

@@ -1,0 +1,1 @@
+"""What mounting an MCP server weighs. Private to costreplay."""

@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    """No test may see the machine's own Claude Code folder or store."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
+    monkeypatch.setenv("COSTREPLAY_STORE", str(home / "store"))
+    monkeypatch.setenv("TZ", "America/Los_Angeles")  # UTC would hide every time zone mistake
+    monkeypatch.setenv("COLUMNS", "80")
+    return home
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Public data, kept outside the project."""
+    folder = Path(os.environ.get("COSTREPLAY_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    if not folder.is_dir():
+        pytest.skip("the public test data is not beside this checkout")
+    return folder
