@@ -1,0 +1,67 @@
+"""Gives a tool call its bucket."""
+
+from ..models.errors import InputError
+from ..models.rules import Rule
+from .labels import Label, Part
+from .rulebook import Rulebook
+from .shell import MAX_PART_LENGTH, ShellAnalysis
+
+__all__ = ["Classifier", "Label", "Part"]
+
+
+class Classifier:
+    def __init__(self, defaults_text: str, user_text: str = "", user_origin: str = "rules") -> None:
+        """Raises `InputError`, naming `user_origin`, the rule and the field, for any mistake in the user's rules."""
+        self._book = Rulebook(defaults_text, user_text, user_origin)
+        self.defaults_version: str = self._book.version
+        mistakes = [
+            f"{user_origin}: rule {rule.name!r}: {mistake}"
+            for rule in self._book.user_rules
+            for mistake in self.failed_examples(rule)
+        ]
+        if mistakes:
+            raise InputError("\n".join(mistakes))
+
+    def label(self, tool_name: str, command: str | None) -> Label:
+        """`command` is the text given to a shell tool; for other tools it is ignored."""
+        if command is not None and tool_name in self._book.shells:
+            return self._label_command(tool_name, command)
+        rule = self._book.user.for_tool(tool_name) or self._book.defaults.for_tool(tool_name)
+        if rule is None and tool_name in self._book.shells:
+            return Label(self._book.fallbacks.empty.bucket, self._book.fallbacks.empty.name, "")
+        decider = rule or self._book.fallbacks.tool
+        return Label(decider.bucket, decider.name, tool_name[:MAX_PART_LENGTH], is_known=rule is not None)
+
+    def failed_examples(self, rule: Rule) -> list[str]:
+        """A rule must label some part of each of its examples, and no part of its counter-examples."""
+        mistakes: list[str] = []
+        for example in rule.examples:
+            if rule.name not in (used := self._rules_used(rule, example)):
+                others = ", ".join(map(repr, dict.fromkeys(used))) or "no rule"
+                mistakes.append(f"examples: {example!r:.80} is labelled by {others}, not by this rule")
+        mistakes += [
+            f"counter_examples: {example!r:.80} is labelled by this rule"
+            for example in rule.counter_examples
+            if rule.name in self._rules_used(rule, example)
+        ]
+        return mistakes
+
+    def _rules_used(self, rule: Rule, example: str) -> list[str]:
+        shell = next((tool for tool in rule.tool if tool in self._book.shells), None)
+        if shell is None and not rule.is_for_shell:
+            return [self.label(example, None).rule]
+        return [finding.part.rule for finding in ShellAnalysis(self._book, shell or "Bash", example).findings]
+
+    def _label_command(self, tool_name: str, command: str) -> Label:
+        analysis = ShellAnalysis(self._book, tool_name, command)
+        if not analysis.findings:
+            return self.label(tool_name, None)._replace(is_partial=analysis.is_partial)
+        rank = self._book.rank
+        deciding = [finding for finding in analysis.findings if not finding.is_glue]
+        winner = min(
+            deciding or analysis.findings[:1],
+            key=lambda finding: (rank.get(finding.part.bucket, len(rank)), not finding.is_known),
+        )
+        parts = tuple(finding.part for finding in deciding)
+        part = winner.part
+        return Label(part.bucket, part.rule, part.text, winner.program, analysis.is_partial, winner.is_known, parts)

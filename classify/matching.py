@@ -1,0 +1,105 @@
+"""Finds the first rule that fits a tool call or a part of a shell command."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Generic, NamedTuple, TypeVar
+
+from ..models.rules import Data, Rule
+from .arguments import without_version
+
+AnyRule = TypeVar("AnyRule", bound=Rule)
+_MAX_REMEMBERED_PROGRAMS = 10_000
+_compile = cache(re.compile)
+
+
+class Facts(NamedTuple):
+    """What a rule can ask about one part of a shell command."""
+
+    tool: str
+    program: str
+    args: str
+    input: Data
+    is_piped: bool = False
+    operands: str = ""
+    script: str | None = None
+    globs: str = ""
+
+
+class RuleIndex(Generic[AnyRule]):
+    def __init__(self, rules: Sequence[AnyRule], groups: Mapping[str, str], shells: Iterable[str]) -> None:
+        """`groups` are lists of programs that a rule can name as `@group`; `shells` are the tools that run commands."""
+        rules_for_shells = [rule for rule in rules if not rule.tool or any(_is_among(s, rule.tool) for s in shells)]
+        self._for_tools = [rule for rule in rules if not rule.is_for_shell]
+        self._for_parts = [(rule, *_programs(rule, groups)) for rule in rules_for_shells if not rule.server]
+        self._by_program: dict[str, list[AnyRule]] = {}
+
+    def for_tool(self, tool: str) -> AnyRule | None:
+        server, short_name = _split_mcp_name(tool)
+        for rule in self._for_tools:
+            fits_tool = not rule.tool or _is_among(tool, rule.tool) or _is_among(short_name, rule.tool)
+            if fits_tool and (not rule.server or (server is not None and _is_among(server, rule.server))):
+                return rule
+        return None
+
+    def for_part(self, facts: Facts) -> AnyRule | None:
+        candidates = self._by_program.get(facts.program)
+        if candidates is None:
+            candidates = self._candidates(facts.program)
+        for rule in candidates:
+            if _fits_place(rule, facts) and _fits_text(rule, facts):
+                return rule
+        return None
+
+    def _candidates(self, program: str) -> list[AnyRule]:
+        family = without_version(program)
+        candidates = [
+            rule
+            for rule, names, wildcards in self._for_parts
+            if not rule.program or program in names or family in names or (wildcards and _is_among(program, wildcards))
+        ]
+        if len(self._by_program) < _MAX_REMEMBERED_PROGRAMS:
+            self._by_program[program] = candidates
+        return candidates
+
+
+def _programs(rule: Rule, groups: Mapping[str, str]) -> tuple[set[str], list[str]]:
+    names = {name for program in rule.program for name in groups.get(program, program).lower().split()}
+    return names, [name for name in names if "*" in name]
+
+
+def _split_mcp_name(tool: str) -> tuple[str | None, str]:
+    if not tool.startswith("mcp__"):
+        return None, tool
+    server, _, name = tool.removeprefix("mcp__").partition("__")
+    return server, name
+
+
+def _is_among(name: str, wildcards: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, wildcard) if "*" in wildcard else name == wildcard for wildcard in wildcards)
+
+
+def _fits_place(rule: Rule, facts: Facts) -> bool:
+    if rule.input and facts.input not in rule.input:
+        return False
+    if rule.position and (rule.position == "piped") != facts.is_piped:
+        return False
+    if rule.subcommand and not any(facts.operands.startswith(f"{name} ") for name in rule.subcommand):
+        return False
+    return not rule.tool or _is_among(facts.tool, rule.tool)
+
+
+def _fits_text(rule: Rule, facts: Facts) -> bool:
+    if rule.glob and not (facts.globs and _holds(facts.globs, rule.glob, ())):
+        return False
+    if rule.script and facts.script is None:
+        return False
+    return _holds(facts.args, rule.args, rule.not_args) and _holds(facts.script or "", rule.script, rule.not_script)
+
+
+def _holds(text: str, required: tuple[str, ...], forbidden: tuple[str, ...]) -> bool:
+    for pattern in required:
+        if not _compile(pattern).search(text):
+            return False
+    return not forbidden or not any(_compile(pattern).search(text) for pattern in forbidden)

@@ -1,0 +1,37 @@
+"""The default rules and the user's, parsed and indexed."""
+
+from ..models.documents import parse_toml
+from ..models.errors import InputError
+from ..models.rules import DefaultRules, Syntax, UserRules, name_rule
+from .matching import RuleIndex
+
+
+class Rulebook:
+    def __init__(self, defaults_text: str, user_text: str, user_origin: str) -> None:
+        defaults = parse_toml(defaults_text, DefaultRules, "the default rules", name_rule)
+        self.version = defaults.version
+        self.shells = defaults.shells
+        self.fallbacks = defaults.fallbacks
+        self.user_rules = parse_toml(user_text, UserRules, user_origin, name_rule).rules
+        self._refuse_repeated_names(user_origin)
+
+        self.defaults = RuleIndex(defaults.rules, defaults.groups, defaults.shells)
+        self.user = RuleIndex(self.user_rules, {}, defaults.shells)
+        self.aliases = {alias: name for name, aliases in defaults.powershell_aliases.items() for alias in aliases}
+        self.wrappers = {name: wrapper for wrapper in defaults.wrappers for name in wrapper.names}
+        self.syntax: dict[str, Syntax] = {
+            name: syntax
+            for syntax in defaults.syntax
+            for group in syntax.names
+            for name in defaults.groups.get(group, group).split()
+        }
+        added = dict.fromkeys(rule.bucket for rule in self.user_rules if rule.bucket not in defaults.order)
+        self.rank = {bucket: rank for rank, bucket in enumerate([*added, *defaults.order])}
+
+    def _refuse_repeated_names(self, origin: str) -> None:
+        first_use: dict[str, int] = {}
+        for number, rule in enumerate(self.user_rules, 1):
+            if first_use.setdefault(rule.name, number) != number:
+                raise InputError(
+                    f"{origin}: rule {rule.name!r}: name: rules {first_use[rule.name]} and {number} share it"
+                )
