@@ -1,0 +1,136 @@
+"""Cuts what is new in a file into pieces for the archive, in bounded memory."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import BinaryIO, NamedTuple
+
+from xxhash import xxh3_128, xxh3_128_hexdigest
+
+from . import recognise
+from .archive import Piece
+
+PIECE_BYTES = 4 * 1024**2
+LINE_LIMIT_BYTES = 256 * 1024**2
+_TOO_LONG = "longer than the limit of 256 MiB; neither read nor archived"
+
+
+class Span(NamedTuple):
+    """A piece that the store already has."""
+
+    start_byte: int
+    byte_count: int
+    digest: str
+    first_line: int
+    next_line: int
+    is_complete: bool
+
+
+class Archived(NamedTuple):
+    """What the store has of a file's latest version."""
+
+    kind: str
+    generation: int
+    spans: list[Span]
+
+
+def kind_of(file: BinaryIO) -> str | None:
+    head = file.read(recognise.HEAD_BYTES)
+    kind = recognise.recognise(head)
+    if kind is None and head.lstrip(b"\xef\xbb\xbf\0 \r\n").startswith((b"{", b"[")):
+        # A long first record can hold its session id at its end.
+        kind = recognise.recognise(head + file.read(PIECE_BYTES))
+    return kind
+
+
+def new_pieces(
+    file: BinaryIO, path: str, kind: str, modified_at: datetime, archived: Archived | None
+) -> Iterator[tuple[Piece, bytes]]:
+    """The bytes after those archived; or, if any archived byte has changed, the whole file as a new generation."""
+    generation, start_byte, line = 0, 0, 1
+    if archived:
+        last = archived.spans[-1]
+        is_intact = _still_holds(file, archived.spans)
+        if is_intact and not file.read(1):
+            return
+        if not is_intact or archived.kind not in recognise.LINE_KINDS:
+            generation = archived.generation + 1
+        elif last.is_complete:
+            generation, start_byte, line = archived.generation, last.start_byte + last.byte_count, last.next_line
+        else:
+            generation, start_byte, line = archived.generation, last.start_byte, last.first_line
+    file.seek(start_byte)
+    for run in _runs_of_lines(file) if kind in recognise.LINE_KINDS else _whole(file):
+        piece = Piece(
+            path=path,
+            kind=kind,
+            generation=generation,
+            start_byte=start_byte,
+            byte_count=run.byte_count,
+            digest=run.digest,
+            first_line=line,
+            is_complete=run.is_complete,
+            modified_at=modified_at,
+            refusal=None if run.content else _TOO_LONG,
+        )
+        yield piece, run.content
+        start_byte += run.byte_count
+        line = next_line(piece, run.content)
+
+
+def next_line(piece: Piece, content: bytes) -> int:
+    """The number of the line that follows a piece."""
+    count, position = 0, content.find(b"\n")
+    while position >= 0:  # `find` is several times quicker than `count` on long lines
+        count, position = count + 1, content.find(b"\n", position + 1)
+    return piece.first_line + (1 if piece.refusal else count)
+
+
+def _still_holds(file: BinaryIO, spans: list[Span]) -> bool:
+    file.seek(0)
+    for span in spans:
+        if span.start_byte != file.tell():  # a piece was lost from the archive
+            return False
+        digest = xxh3_128()
+        for done in range(0, span.byte_count, PIECE_BYTES):
+            digest.update(file.read(min(PIECE_BYTES, span.byte_count - done)))
+        if digest.hexdigest() != span.digest:
+            return False
+    return True
+
+
+class _Run(NamedTuple):
+    content: bytes
+    byte_count: int
+    digest: str
+    is_complete: bool
+
+
+def _kept(content: bytes) -> _Run:
+    return _Run(content, len(content), xxh3_128_hexdigest(content), content.endswith(b"\n"))
+
+
+def _whole(file: BinaryIO) -> Iterator[_Run]:
+    content = file.read(LINE_LIMIT_BYTES + 1)
+    yield _kept(content) if len(content) <= LINE_LIMIT_BYTES else _kept(content)._replace(content=b"")
+
+
+def _runs_of_lines(file: BinaryIO) -> Iterator[_Run]:
+    """A line that is unfinished, or longer than a piece, is a run by itself."""
+    while block := file.read(PIECE_BYTES):
+        end = block.rfind(b"\n") + 1
+        file.seek(end - len(block), 1)
+        run = _kept(block[:end]) if end else _one_line(file)
+        yield run
+        if not run.is_complete:
+            return
+
+
+def _one_line(file: BinaryIO) -> _Run:
+    start, digest, part = file.tell(), xxh3_128(), b""
+    while not part.endswith(b"\n") and (part := file.readline(PIECE_BYTES)):
+        digest.update(part)
+    length = file.tell() - start
+    if length > LINE_LIMIT_BYTES:
+        return _Run(b"", length, digest.hexdigest(), part.endswith(b"\n"))
+    file.seek(start)
+    return _kept(file.read(length))

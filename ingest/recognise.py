@@ -1,0 +1,41 @@
+"""Says what a file is from how it starts. Its name plays no part."""
+
+import re
+
+TRANSCRIPT = "transcript"
+STREAM = "stream-json"
+RESULT = "result"
+JSON_DOCUMENT = "json-document"
+SUBAGENT_META = "subagent-meta"
+# These grow by appending lines. Any other kind is read whole each time it changes.
+LINE_KINDS = frozenset({TRANSCRIPT, STREAM, RESULT})
+
+HEAD_BYTES = 64 * 1024
+
+_LINE_OPENS_OBJECT = re.compile(rb'(?:^|\n)(?:\xef\xbb\xbf)?[\0 \t]*\{[ \t]*"')
+_TRANSCRIPT_KEY = re.compile(rb'"(?:parentUuid|leafUuid|isSidechain|isSnapshotUpdate)"\s*:')
+_SESSION_KEY = re.compile(rb'"(sessionId|session_id)"\s*:')
+_RECORD_TYPE = re.compile(
+    rb'"type"\s*:\s*"(user|assistant|system|result|progress|attachment|queue-operation|cost-state|api-request'
+    rb'|permission-mode|mode|ai-title|custom-title|last-prompt)"'
+)
+_BILLED_MESSAGE = re.compile(rb'"usage"\s*:\s*\{[^{}]*"(?:input|output)_tokens"')
+_SUBAGENT_META = re.compile(rb'\A\W*\{(?:[^{}]*,)?\s*"agentType"\s*:')
+
+
+def recognise(head: bytes) -> str | None:
+    """The kind of a file that starts with `head`, or None if it is none of ours."""
+    record_type, session_key = _RECORD_TYPE.search(head), _SESSION_KEY.search(head)
+    is_streamed = bool(record_type and session_key and session_key[1] == b"session_id")
+    if _SUBAGENT_META.match(head) and not record_type:
+        return SUBAGENT_META
+    opening = head.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if re.match(rb"\[\s*\{|\{\s*\n", opening):
+        return JSON_DOCUMENT if is_streamed else None
+    if not _LINE_OPENS_OBJECT.search(head):
+        return None
+    if _TRANSCRIPT_KEY.search(head):
+        return TRANSCRIPT
+    if record_type and is_streamed:
+        return RESULT if record_type[1] == b"result" else STREAM
+    return TRANSCRIPT if record_type and (session_key or _BILLED_MESSAGE.search(head)) else None

@@ -1,0 +1,161 @@
+"""The rows that readers produce; sql/schema.sql has a table for each.
+
+A row states what one line said and no more. Whatever needs a second line (which turn, which copy counts) is left
+to the models, so the result does not depend on where a file was cut into pieces.
+"""
+
+from datetime import UTC, datetime
+from typing import ClassVar
+
+from msgspec import Struct
+
+# Raise this when a reader makes different rows from the same bytes: stores then replay their archive.
+READER_VERSION = 1
+
+
+class Row(Struct, omit_defaults=True, gc=False):
+    table: ClassVar[str]
+    piece_id: int
+    source_id: int
+    line: int
+    session_id: str | None
+    logged_at: datetime | None
+
+
+class Response(Row, kw_only=True):
+    table = "seen_responses"
+    request_id: str
+    purpose: str
+    model: str | None
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_5m_tokens: int
+    cache_write_1h_tokens: int
+    output_bytes: int
+    last_line: int
+    ended_at: datetime | None = None
+    api_request_id: str | None = None
+    request_ref: str | None = None
+    stop_reason: str | None = None
+    web_searches: int | None = None
+    is_fast: bool | None = None
+    is_us_only: bool | None = None
+    miss_reason: str | None = None
+    agent_id: str | None = None
+    parent_call_id: str | None = None
+    inline_uuid: str | None = None
+    is_stream: bool | None = None
+    is_nested: bool | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    client_version: str | None = None
+
+
+class Call(Row, kw_only=True):
+    table = "seen_calls"
+    tool_call_id: str
+    request_id: str | None
+    tool_name: str
+    signature: int
+    command: str | None = None
+    file_path: str | None = None
+    agent_type: str | None = None
+    agent_description: str | None = None
+    agent_prompt: str | None = None
+
+
+class Result(Row, kw_only=True):
+    table = "seen_results"
+    tool_call_id: str
+    outcome: str
+    result_bytes: int | None = None
+    other_blocks: int | None = None
+
+
+class Prompt(Row, kw_only=True):
+    table = "seen_prompts"
+    uuid: str
+    kind: str
+    prompt: str | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    client_version: str | None = None
+
+
+class Mark(Row, kw_only=True):
+    table = "seen_marks"
+    kind: str
+    agent_id: str | None = None
+    detail: str | None = None
+
+
+class InlineLine(Row, kw_only=True):
+    """Old clients give a subagent no id: its lines are known only by their chain of parents."""
+
+    table = "seen_inline_lines"
+    uuid: str
+    parent_uuid: str | None = None
+    prompt: str | None = None
+
+
+class Agent(Row, kw_only=True):
+    table = "seen_agents"
+    agent_id: str
+    tool_call_id: str | None = None
+    agent_type: str | None = None
+    status: str | None = None
+    summary_tokens: int | None = None
+    summary_tool_calls: int | None = None
+
+
+class Cohort(Row, kw_only=True):
+    table = "seen_cohort"
+    kind: str
+    names: list[str]
+    agent_id: str | None = None
+    detail: str | None = None
+
+
+class Tokens(Struct, omit_defaults=True, gc=False):
+    model: str | None
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cache_write_1h_tokens: int | None = None
+    web_searches: int | None = None
+    reported_usd: float | None = None
+
+
+class Total(Row, kw_only=True):
+    """A running total that the client reported."""
+
+    table = "seen_totals"
+    total_id: str
+    kind: str
+    reported_usd: float | None
+    models: list[Tokens]
+    main_thread: Tokens | None = None
+    counter_started_at: datetime | None = None
+    ending: str | None = None
+    duration_ms: int | None = None
+    is_fast: bool | None = None
+    is_us_only: bool | None = None
+
+
+class Problem(Row, kw_only=True):
+    table = "seen_problems"
+    reason: str
+
+
+Place = tuple[int, int, int, str | None, datetime | None]
+
+
+def plausible_utc(moment: datetime | None) -> datetime | None:
+    """A time with no zone is taken as UTC, as the client writes it; one from a broken clock is unknown."""
+    if moment is None or not 2020 <= moment.year < 2200:
+        return None
+    if moment.tzinfo is UTC:
+        return moment
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
