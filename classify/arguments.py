@@ -21,6 +21,8 @@ def program_name(word: Word) -> str:
         return name
     if re.match(r"(?:[A-Za-z]:|\.\.?)\\", word.written):
         name = word.written.lower()
+    if name.startswith("@"):
+        name = name[1:].removesuffix("/cli")  # an npm package, as in `npx @ast-grep/cli`
     name = name.replace("\\", "/").rstrip("/").rpartition("/")[2]
     return _WINDOWS_SUFFIX.sub("", name)
 
@@ -34,7 +36,7 @@ def split_arguments(words: list[Word], syntax: Syntax) -> Arguments:
     scripts: list[str] = []
     operands: list[Word] = []
     has_script_file = False
-    remaining = iter(words)
+    remaining = iter(words[1:] if words and words[0].value in syntax.verbs else words)
     for word in remaining:
         if word.value == "--":
             operands += remaining

@@ -5,7 +5,8 @@ import re
 from tree_sitter import Node
 
 from .bash_tree import flatten, parse, substitutions
-from .commands import MAX_CHARACTERS, MAX_NESTING, Command, Script, Word, literal
+from .budget import MAX_NESTING, Budget
+from .commands import Command, Word, literal
 from .heredocs import Heredoc, lift_heredocs
 from .pipelines import Pipelines
 
@@ -18,29 +19,23 @@ _IGNORED = frozenset({"comment", "heredoc_start", "heredoc_end", "<<", "<<-", "!
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPE_IN_QUOTES = re.compile(r'\\(?:([$`"\\])|\n)')
 _SUBSTITUTED = "$_"
-_MAX_EXPANDED_HEREDOCS = 8
 
 
-def read_bash(text: str) -> Script:
-    kept = text[:MAX_CHARACTERS]
-    source, heredocs = lift_heredocs(kept) if "<<" in kept else (kept, {})
-    root, is_partial = parse(source)
-    reader = _Reader(kept, heredocs)
-    commands = reader.sequence(root.children)
-    return Script(commands, is_partial or reader.is_cut_short or len(kept) < len(text))
+def read_bash(text: str, budget: Budget) -> list[Command]:
+    source, heredocs = lift_heredocs(text) if "<<" in text else (text, {})
+    return _Reader(text, heredocs, budget).sequence(parse(source, budget).children)
 
 
 class _Reader:
-    def __init__(self, text: str, heredocs: dict[int, Heredoc]) -> None:
-        self.is_cut_short = False
+    def __init__(self, text: str, heredocs: dict[int, Heredoc], budget: Budget, depth: int = 0) -> None:
         self._text = text
         self._heredocs = heredocs
-        self._depth = 0
-        self._expanded_heredocs = 0
+        self._budget = budget
+        self._depth = depth
 
     def sequence(self, nodes: list[Node]) -> list[Command]:
         if self._depth >= MAX_NESTING:
-            self.is_cut_short = True
+            self._budget.is_partial = True
             return []
         self._depth += 1
         out = Pipelines(self._text)
@@ -100,6 +95,8 @@ class _Reader:
         sources: list[Command] = []
         for substitution in substitutions(node):
             inner = self.sequence(substitution.children)
+            if inner and self._text.startswith(">(", substitution.start_byte):
+                inner[0].piped_from = Command(gives="output")  # as in `make | tee >(grep error)`
             commands += inner
             sources += inner[-1:]
             # Leaving the code in would label it twice when the word is itself run, as by `eval`.
@@ -129,17 +126,12 @@ class _Reader:
     def _expand(self, heredoc: Heredoc, commands: list[Command]) -> Word:
         if not heredoc.expands or "$(" not in heredoc.body:
             return literal(heredoc.body)
-        self._expanded_heredocs += 1
-        if self._expanded_heredocs > _MAX_EXPANDED_HEREDOCS:
-            self.is_cut_short = True
-            return literal(heredoc.body)
         # The grammar misses a substitution that only white space precedes on its line.
-        body = re.sub(r"(?m)^[ \t]+(?=\$\()", "", heredoc.body)
+        body = re.sub(r"(?m)^[ \t]+(?=\$\()", "", self._budget.to_read(heredoc.body))
         text = f": <<END_OF_BODY\n{body}\nEND_OF_BODY"
-        root, is_partial = parse(text)
-        reader = _Reader(text, {})
+        root = parse(text, self._budget)
+        reader = _Reader(text, {}, self._budget, self._depth)
         commands += [command for node in substitutions(root) for command in reader.sequence(node.children)]
-        self.is_cut_short |= is_partial or reader.is_cut_short
         return literal(heredoc.body)
 
     def _compound(self, kind: str, node: Node) -> list[Command]:

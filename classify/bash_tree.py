@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from .commands import MAX_TOKENS
+from .budget import Budget
 
 _LANGUAGE = Language(tree_sitter_bash.language())
 _NOT_PLAIN = re.compile(r"[^\x01-\x7f]")
-_AFFORDABLE = re.compile(rf"(?:\s*+(?:\w{{1,64}}+|\S)){{0,{MAX_TOKENS}}}\s*")
+_BRACKETED_FOLDER = re.compile(r"(?<=/)\([\w.-]{1,80}\)")
 _FLATTENED = frozenset(
     {
         *("list", "pipeline", "redirected_statement", "negated_command", "command", "command_name", "ERROR"),
@@ -22,17 +22,22 @@ _FLATTENED = frozenset(
 _thread = threading.local()
 
 
-def parse(text: str) -> tuple[Node, bool]:
-    """The tree, whose byte offsets are offsets into `text`, and whether it falls short of the whole script."""
-    # The parser's error recovery takes quadratic time. A limit on tokens bounds it, and unlike a timeout gives
-    # the same answer on every machine.
-    affordable = _AFFORDABLE.match(text) if len(text) > MAX_TOKENS else None
-    kept = affordable[0] if affordable else text
+def parse(text: str, budget: Budget) -> Node:
+    """The tree, whose byte offsets are offsets into `text`."""
+    plain = _NOT_PLAIN.sub("x", budget.to_parse(text))
+    root = _parse(plain)
+    budget.is_partial |= root.has_error
+    if root.has_error and "/(" in plain:
+        # `app/(auth)/page.tsx` is an error in bash, but plainly a path and not a call of `auth`.
+        root = _parse(_BRACKETED_FOLDER.sub(lambda folder: "x" * len(folder[0]), plain))
+    return root
+
+
+def _parse(text: str) -> Node:
     if not hasattr(_thread, "parser"):
         _thread.parser = Parser(_LANGUAGE)
     parser: Parser = _thread.parser
-    root = parser.parse(_NOT_PLAIN.sub("x", kept).encode("ascii") + b"\n").root_node
-    return root, root.has_error or len(kept) < len(text)
+    return parser.parse(text.encode("ascii") + b"\n").root_node
 
 
 def flatten(nodes: list[Node]) -> Iterator[tuple[str, Node]]:

@@ -26,7 +26,7 @@ class Classifier:
         """`command` is the text given to a shell tool; for other tools it is ignored."""
         if command is not None and tool_name in self._book.shells:
             return self._label_command(tool_name, command)
-        rule = self._book.user.for_tool(tool_name) or self._book.defaults.for_tool(tool_name)
+        rule = self._rule_for_tool(tool_name)
         if rule is None and tool_name in self._book.shells:
             return Label(self._book.fallbacks.empty.bucket, self._book.fallbacks.empty.name, "")
         decider = rule or self._book.fallbacks.tool
@@ -36,21 +36,24 @@ class Classifier:
         """A rule must label some part of each of its examples, and no part of its counter-examples."""
         mistakes: list[str] = []
         for example in rule.examples:
-            if rule.name not in (used := self._rules_used(rule, example)):
-                others = ", ".join(map(repr, dict.fromkeys(used))) or "no rule"
+            if rule not in (used := self._rules_used(rule, example)):
+                others = ", ".join(dict.fromkeys(repr(other.name) for other in used if other)) or "no rule"
                 mistakes.append(f"examples: {example!r:.80} is labelled by {others}, not by this rule")
         mistakes += [
             f"counter_examples: {example!r:.80} is labelled by this rule"
             for example in rule.counter_examples
-            if rule.name in self._rules_used(rule, example)
+            if rule in self._rules_used(rule, example)
         ]
         return mistakes
 
-    def _rules_used(self, rule: Rule, example: str) -> list[str]:
+    def _rule_for_tool(self, tool_name: str) -> Rule | None:
+        return self._book.user.for_tool(tool_name) or self._book.defaults.for_tool(tool_name)
+
+    def _rules_used(self, rule: Rule, example: str) -> list[Rule | None]:
         shell = next((tool for tool in rule.tool if tool in self._book.shells), None)
         if shell is None and not rule.is_for_shell:
-            return [self.label(example, None).rule]
-        return [finding.part.rule for finding in ShellAnalysis(self._book, shell or "Bash", example).findings]
+            return [self._rule_for_tool(example)]
+        return [finding.rule for finding in ShellAnalysis(self._book, shell or "Bash", example).findings]
 
     def _label_command(self, tool_name: str, command: str) -> Label:
         analysis = ShellAnalysis(self._book, tool_name, command)
@@ -60,8 +63,9 @@ class Classifier:
         deciding = [finding for finding in analysis.findings if not finding.is_glue]
         winner = min(
             deciding or analysis.findings[:1],
-            key=lambda finding: (rank.get(finding.part.bucket, len(rank)), not finding.is_known),
+            key=lambda finding: (rank.get(finding.part.bucket, len(rank)), finding.rule is None),
         )
         parts = tuple(finding.part for finding in deciding)
         part = winner.part
-        return Label(part.bucket, part.rule, part.text, winner.program, analysis.is_partial, winner.is_known, parts)
+        is_known = winner.rule is not None
+        return Label(part.bucket, part.rule, part.text, winner.program, analysis.is_partial, is_known, parts)

@@ -1,13 +1,12 @@
-"""A shell script as a flat list of simple commands: what the bash and PowerShell readers both produce."""
+"""A shell script as a flat list of simple commands: what the bash and PowerShell readers both produce.
+
+Each command comes after those whose output it uses.
+"""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..models.rules import Data
-
-MAX_CHARACTERS = 250_000
-MAX_TOKENS = 6_000
-MAX_NESTING = 40
 
 
 class Word(NamedTuple):
@@ -34,11 +33,6 @@ class Command:
 
     def take_stdin_of(self, other: "Command") -> None:
         self.piped_from, self.stdin_file, self.stdin_text = other.piped_from, other.stdin_file, other.stdin_text
-
-
-class Script(NamedTuple):
-    commands: list[Command]  # each comes after those whose output it uses
-    is_partial: bool
 
 
 def literal(text: str) -> Word:

@@ -4,9 +4,9 @@ from ..models.rules import Data, Syntax
 from .arguments import split_arguments
 from .commands import Command, Word
 from .matching import Facts
-from .variables import Variables
+from .variables import ASSIGNMENT, Variables
 
-_MAX_MATCHED_LENGTH = 20_000
+_MAX_ARGUMENTS_LENGTH = 20_000
 _STDIN = ("-", "/dev/stdin")
 
 
@@ -31,12 +31,12 @@ def gather_facts(
     return Facts(
         tool,
         program,
-        " ".join([word.value for word in arguments])[:_MAX_MATCHED_LENGTH],
+        " ".join([word.value for word in arguments])[:_MAX_ARGUMENTS_LENGTH],
         data,
         command.piped_from is not None,
         " ".join([word.value for word in operands[:4]]) + " ",
-        script and script[:_MAX_MATCHED_LENGTH],
-        " ".join([word.glob for word in arguments if word.glob])[:_MAX_MATCHED_LENGTH],
+        script,
+        " ".join([word.glob for word in arguments if word.glob])[:_MAX_ARGUMENTS_LENGTH],
     )
 
 
@@ -59,7 +59,7 @@ def _operand_data(operands: list[Word]) -> Data | None:
     for word in operands:
         if word.sources and word.written.startswith("<("):
             found = word.sources[-1].gives
-        elif word.value not in _STDIN:
+        elif word.value not in _STDIN and not ASSIGNMENT.match(word.value):  # as in `awk … FS=,`
             found = "files"
         if found == "files":
             break

@@ -30,7 +30,7 @@ class Facts(NamedTuple):
 class RuleIndex(Generic[AnyRule]):
     def __init__(self, rules: Sequence[AnyRule], groups: Mapping[str, str], shells: Iterable[str]) -> None:
         """`groups` are lists of programs that a rule can name as `@group`; `shells` are the tools that run commands."""
-        rules_for_shells = [rule for rule in rules if not rule.tool or any(_is_among(s, rule.tool) for s in shells)]
+        rules_for_shells = [rule for rule in rules if not rule.tool or any(is_among(s, rule.tool) for s in shells)]
         self._for_tools = [rule for rule in rules if not rule.is_for_shell]
         self._for_parts = [(rule, *_programs(rule, groups)) for rule in rules_for_shells if not rule.server]
         self._by_program: dict[str, list[AnyRule]] = {}
@@ -38,8 +38,8 @@ class RuleIndex(Generic[AnyRule]):
     def for_tool(self, tool: str) -> AnyRule | None:
         server, short_name = _split_mcp_name(tool)
         for rule in self._for_tools:
-            fits_tool = not rule.tool or _is_among(tool, rule.tool) or _is_among(short_name, rule.tool)
-            if fits_tool and (not rule.server or (server is not None and _is_among(server, rule.server))):
+            fits_tool = not rule.tool or is_among(tool, rule.tool) or is_among(short_name, rule.tool)
+            if fits_tool and (not rule.server or (server is not None and is_among(server, rule.server))):
                 return rule
         return None
 
@@ -57,7 +57,7 @@ class RuleIndex(Generic[AnyRule]):
         candidates = [
             rule
             for rule, names, wildcards in self._for_parts
-            if not rule.program or program in names or family in names or (wildcards and _is_among(program, wildcards))
+            if not rule.program or program in names or family in names or (wildcards and is_among(program, wildcards))
         ]
         if len(self._by_program) < _MAX_REMEMBERED_PROGRAMS:
             self._by_program[program] = candidates
@@ -76,7 +76,7 @@ def _split_mcp_name(tool: str) -> tuple[str | None, str]:
     return server, name
 
 
-def _is_among(name: str, wildcards: Iterable[str]) -> bool:
+def is_among(name: str, wildcards: Iterable[str]) -> bool:
     return any(fnmatchcase(name, wildcard) if "*" in wildcard else name == wildcard for wildcard in wildcards)
 
 
@@ -87,7 +87,7 @@ def _fits_place(rule: Rule, facts: Facts) -> bool:
         return False
     if rule.subcommand and not any(facts.operands.startswith(f"{name} ") for name in rule.subcommand):
         return False
-    return not rule.tool or _is_among(facts.tool, rule.tool)
+    return not rule.tool or is_among(facts.tool, rule.tool)
 
 
 def _fits_text(rule: Rule, facts: Facts) -> bool:

@@ -1,9 +1,11 @@
 """The default rules and the user's, parsed and indexed."""
 
+from collections.abc import Iterator
+
 from ..models.documents import parse_toml
 from ..models.errors import InputError
 from ..models.rules import DefaultRules, Syntax, UserRules, name_rule
-from .matching import RuleIndex
+from .matching import RuleIndex, is_among
 
 
 class Rulebook:
@@ -13,7 +15,9 @@ class Rulebook:
         self.shells = defaults.shells
         self.fallbacks = defaults.fallbacks
         self.user_rules = parse_toml(user_text, UserRules, user_origin, name_rule).rules
-        self._refuse_repeated_names(user_origin)
+        self.script_names = defaults.script_names
+        if mistakes := [f"{user_origin}: {mistake}" for mistake in self._mistakes()]:
+            raise InputError("\n".join(mistakes))
 
         self.defaults = RuleIndex(defaults.rules, defaults.groups, defaults.shells)
         self.user = RuleIndex(self.user_rules, {}, defaults.shells)
@@ -28,10 +32,11 @@ class Rulebook:
         added = dict.fromkeys(rule.bucket for rule in self.user_rules if rule.bucket not in defaults.order)
         self.rank = {bucket: rank for rank, bucket in enumerate([*added, *defaults.order])}
 
-    def _refuse_repeated_names(self, origin: str) -> None:
+    def _mistakes(self) -> Iterator[str]:
+        """Those that no rule shows when it is checked alone."""
         first_use: dict[str, int] = {}
         for number, rule in enumerate(self.user_rules, 1):
             if first_use.setdefault(rule.name, number) != number:
-                raise InputError(
-                    f"{origin}: rule {rule.name!r}: name: rules {first_use[rule.name]} and {number} share it"
-                )
+                yield f"rule {rule.name!r}: name: rules {first_use[rule.name]} and {number} share it"
+            if rule.tool and rule.is_for_shell and not any(is_among(shell, rule.tool) for shell in self.shells):
+                yield f"rule {rule.name!r}: tool: only {', '.join(self.shells)} have a command for this rule to match"

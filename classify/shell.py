@@ -1,11 +1,13 @@
 """Labels every part of one shell command, following wrappers, pipes and variables."""
 
+import re
 from typing import NamedTuple
 
-from ..models.rules import Data, Dialect, Wrapper
+from ..models.rules import Data, Dialect, Rule, Wrapper
 from .arguments import program_name, without_version
 from .bash import read_bash
-from .commands import MAX_CHARACTERS, Command, Word, literal
+from .budget import Budget
+from .commands import Command, Word, literal
 from .facts import gather_facts
 from .labels import Part
 from .matching import Facts
@@ -16,7 +18,7 @@ from .wrappers import wrapped_commands, wrapped_script
 
 MAX_PART_LENGTH = 200
 _MAX_WRAPPERS = 12
-_MAX_INNER_SCRIPTS = 50
+_SYSTEM_FOLDER = re.compile(r"(?:/usr(?:/local)?|/opt/[\w.-]+)?/s?bin/[^/]+")
 _ADDED_FILES = literal("{}")
 
 
@@ -24,7 +26,7 @@ class Finding(NamedTuple):
     part: Part
     program: str | None
     is_glue: bool
-    is_known: bool
+    rule: Rule | None  # None where no rule knows the program
 
 
 class _Context(NamedTuple):
@@ -38,19 +40,18 @@ class _Context(NamedTuple):
 class ShellAnalysis:
     def __init__(self, rulebook: Rulebook, tool: str, text: str) -> None:
         self.findings: list[Finding] = []
-        self.is_partial = False
         self._book = rulebook
         self._tool = tool
         self._variables = Variables()
         self._functions: set[str] = set()
-        self._scripts_left = _MAX_INNER_SCRIPTS
-        self._characters_left = MAX_CHARACTERS
+        self._budget = Budget()
         self._run_script(text, _Context(rulebook.shells[tool]), outer=None)
+        self.is_partial = self._budget.is_partial
 
     def _run_script(self, text: str, context: _Context, outer: Command | None) -> Data:
-        script = read_bash(text) if context.dialect == "bash" else read_powershell(text)
-        self.is_partial |= script.is_partial
-        for command in script.commands:
+        read = read_bash if context.dialect == "bash" else read_powershell
+        commands = read(kept, self._budget) if (kept := self._budget.to_read(text)) else []
+        for command in commands:
             if command.defines:
                 self._functions.add(command.defines.lower())
                 continue
@@ -59,7 +60,7 @@ class ShellAnalysis:
             command.gives = self._run_words(command.words, command, context)
             for operator, target in command.writes:
                 self._label_write(operator, target, command, context)
-        return script.commands[-1].gives if script.commands else "text"
+        return commands[-1].gives if commands else "text"
 
     def _run_words(self, words: list[Word], command: Command, context: _Context) -> Data:
         """Labels a command and whatever it wraps, and returns the kind of data that it prints."""
@@ -69,6 +70,8 @@ class ShellAnalysis:
         family = without_version(program)
         syntax = self._book.syntax.get(program) or self._book.syntax.get(family)
         facts = gather_facts(self._tool, program, words[1:], command, syntax, self._variables)
+        if facts.script:
+            facts = facts._replace(script=self._budget.to_match(facts.script))
         self._bind_variables(facts, words[1:])
         prefix = context.prefix or _prefix(words, facts.operands if syntax and syntax.has_subcommands else "")
         wrapper = self._book.wrappers.get(program)
@@ -96,6 +99,12 @@ class ShellAnalysis:
             expanded = self._variables.expand_program(words[0])
             words = [expanded[0]._replace(written=words[0].written), *expanded[1:], *words[1:]]
         program = program_name(words[0])[:MAX_PART_LENGTH]
+        if (
+            program in self._book.script_names
+            and "/" in words[0].value
+            and not _SYSTEM_FOLDER.fullmatch(words[0].value)
+        ):
+            program = f"./{program}"
         return self._book.aliases.get(program, program) if context.dialect == "powershell" else program, words
 
     def _bind_variables(self, facts: Facts, arguments: list[Word]) -> None:
@@ -109,11 +118,11 @@ class ShellAnalysis:
     def _run_wrapped(self, wrapper: Wrapper, arguments: list[Word], command: Command, context: _Context) -> Data | None:
         """What the wrapped command prints, or None if the wrapper runs nothing that can be seen."""
         if context.depth > _MAX_WRAPPERS:
-            self.is_partial = True
+            self._budget.is_partial = True
             return None
         if wrapper.shell:
             script = wrapped_script(wrapper, arguments, command)
-            if script is None or not self._can_afford(script):
+            if script is None:
                 return None
             return self._run_script(script, context._replace(dialect=wrapper.shell), command)
         gives = None
@@ -123,13 +132,6 @@ class ShellAnalysis:
             else:
                 gives = self._run_words(words, command, context)
         return gives
-
-    def _can_afford(self, script: str) -> bool:
-        self._scripts_left -= 1
-        self._characters_left -= len(script)
-        is_affordable = self._scripts_left >= 0 and self._characters_left >= 0
-        self.is_partial |= not is_affordable
-        return is_affordable
 
     def _label_write(self, operator: str, target: Word, command: Command, context: _Context) -> None:
         """A redirect is labelled as if the output were piped to a program named `>`, `2>` or `&>`."""
@@ -141,18 +143,22 @@ class ShellAnalysis:
     def _label(self, facts: Facts, command: Command, prefix: str, is_only_wrapper: bool = False) -> Data:
         """Records the part's label, and returns the kind of data that it prints."""
         default = None if is_only_wrapper else self._book.defaults.for_part(facts)
-        own = self._book.user.for_part(facts) if self._book.user_rules else None
+        own = self._users_rule(facts) if self._book.user_rules else None
         if own or not is_only_wrapper:
             rule = own or default or self._book.fallbacks.program
             part = Part(command.text[:MAX_PART_LENGTH], rule.bucket, rule.name, prefix[:MAX_PART_LENGTH])
             is_glue = own is None and default is not None and default.glue
-            self.findings.append(Finding(part, facts.program, is_glue, is_known=bool(own or default)))
+            self.findings.append(Finding(part, facts.program, is_glue, own or default))
         # A user's rule renames a part; it does not change what flows from it to the next.
         if default is None:
             return "output"
         if default.gives == "input":
             return "text" if facts.input == "none" else facts.input
         return default.gives
+
+    def _users_rule(self, facts: Facts) -> Rule | None:
+        """Users name a program without its folder, even a project's own script."""
+        return self._book.user.for_part(facts._replace(program=facts.program.removeprefix("./")))
 
 
 def _prefix(words: list[Word], operands: str) -> str:

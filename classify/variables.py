@@ -6,7 +6,8 @@ from .commands import Word, literal
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)\+?=")
 _REFERENCE = re.compile(r"\$\{?([A-Za-z_]\w*)\}?")
-_MAX_PROGRAM_LENGTH = 500
+_SPELLED_OUT = re.compile(r"\$\((?:which|command -v|type -[pP]) ([\w.-]+)\)|\$\{\w+:?[-=]([\w./-]+)\}")
+_MAX_PROGRAM_LENGTH = 100
 
 
 class Variables:
@@ -35,7 +36,9 @@ class Variables:
         return bool(self._from_files) and not self._from_files.isdisjoint(_REFERENCE.findall(word.value))
 
     def expand_program(self, word: Word) -> list[Word]:
-        """`grep -r` for `$G` after `G='grep -r'`."""
+        """`grep -r` for `$G` after `G='grep -r'`; `grep` for `$(which grep)` and `${G:-grep}`."""
+        if named := _SPELLED_OUT.fullmatch(word.written.strip('"')):
+            return [literal(named[1] or named[2])]
         reference = _REFERENCE.fullmatch(word.value)
         value = self._values.get(reference[1], "") if reference else ""
         return [literal(piece) for piece in value[:_MAX_PROGRAM_LENGTH].split()] or [word]

@@ -25,6 +25,8 @@ def wrapped_script(wrapper: Wrapper, arguments: list[Word], command: Command) ->
         if re.fullmatch(wrapper.shell_option, word.value):
             words = arguments[index + 1 :]
             return _as_script(words[:1] if wrapper.shell == "bash" else words)
+        if word.value.endswith((".sh", ".bash", ".ps1")):
+            return None  # later options are that script's
     if command.stdin_text and not _skip_options(wrapper, arguments):
         return command.stdin_text.value
     return None

@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -22,11 +22,14 @@ class Section(BaseModel):
     @classmethod
     def _refuse_unknown_keys(cls: type[Self], data: Any) -> Any:
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        keys: list[str] = [*data] if isinstance(data, dict) else []
-        for key in keys:
+        for key in _keys(data):
             if key not in known:
                 raise ValueError(f"unknown key {key!r}; {suggest(key, known)}")
         return data
+
+
+def _keys(data: Any) -> list[str]:
+    return [*cast("dict[str, Any]", data)] if isinstance(data, dict) else []
 
 
 Document = TypeVar("Document", bound=BaseModel)

@@ -109,6 +109,7 @@ class Syntax(Section):
 
     names: Words
     operands: Literal["files", "text", "other"] = "other"
+    verbs: Words = frozenset()
     value_options: Words = frozenset()
     pair_options: Words = frozenset()
     script_options: Words = frozenset()
@@ -152,6 +153,7 @@ class DefaultRules(Section):
     order: tuple[str, ...]
     shells: dict[str, Dialect]
     powershell_aliases: dict[str, Words]
+    script_names: Words = frozenset()
     groups: dict[str, str]
     fallbacks: Fallbacks
     syntax: tuple[Syntax, ...]
