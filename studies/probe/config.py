@@ -1,0 +1,130 @@
+"""Turns an `.mcp.json`, or one command, into the servers to start."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, cast
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ...models.documents import dotted, suggest
+from ...models.errors import InputError
+from .results import Diagnosis
+
+_REFERENCE = re.compile(r"\$\{(?P<name>[^}]+?)(?::-(?P<default>[^}]*))?\}")
+
+# Hiding every "1" or "true" would garble a message and protect nothing. What the file hands to a server is
+# likelier to be a secret than what the shell happens to hold, so it is hidden from a shorter length.
+_SHORTEST_GIVEN = 4
+_SHORTEST_INHERITED = 8
+
+
+@dataclass(frozen=True)
+class Server:
+    """How to start one server. An empty `argv` means that it is skipped, and `diagnoses` says why."""
+
+    name: str
+    argv: Sequence[str] = field(default=(), repr=False)
+    env: dict[str, str] = field(default_factory=dict[str, str], repr=False)
+    folder: Path | None = None
+    diagnoses: Sequence[Diagnosis] = ()
+    substituted: dict[str, str] = field(default_factory=dict[str, str], repr=False)
+
+    def hide_values(self, text: str) -> str:
+        """`text` with each environment value replaced by its `${NAME}`: servers echo their keys when they fail."""
+        sources = [(os.environ, _SHORTEST_INHERITED), (self.substituted, _SHORTEST_GIVEN), (self.env, _SHORTEST_GIVEN)]
+        names = {
+            line.strip(): name
+            for variables, shortest in sources
+            for name, value in variables.items()
+            for line in value.splitlines()
+            if len(line.strip()) >= shortest
+        }
+        if not names:
+            return text
+        longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        return re.sub(longest_first, lambda found: f"${{{names[found[0]]}}}", text)
+
+
+class _Entry(BaseModel):
+    """The file belongs to Claude Code, so keys that mean nothing here are let through."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    command: str
+    args: list[str] = []
+    env: dict[str, str] = {}
+
+
+def command_server(argv: Sequence[str], name: str | None = None) -> Server:
+    """A server given as a command, named after its script or program unless it has a name."""
+    if not argv or not argv[0]:
+        raise InputError("the command is empty")
+    scripts = [word for word in argv[1:] if Path(word).suffix in {".py", ".js", ".mjs", ".ts", ".sh", ".jar"}]
+    return Server(name or Path([*scripts, argv[0]][0]).stem or "server", argv)
+
+
+def read_config(path: Path, only: Sequence[str] = ()) -> list[Server]:
+    """The file's servers in its own order; with `only`, just those."""
+    entries = _entries(path)
+    for name in only:
+        if name not in entries:
+            raise InputError(f"{path} has no server {name!r}; {suggest(name, list(entries))}")
+    return [_server(name, entry, path) for name, entry in entries.items() if not only or name in only]
+
+
+def _entries(path: Path) -> dict[str, Any]:
+    try:
+        document = _as_object(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}. To start a server, put its command after --") from error
+    # A plugin's file may list its servers at the top level.
+    is_bare = all(_as_object(entry).keys() & {"command", "url"} for entry in document.values())
+    entries = _as_object(document.get("mcpServers", document if is_bare else None))
+    if not entries:
+        raise InputError(f'{path} has no servers; expected {{"mcpServers": {{"NAME": {{"command": ...}}}}}}')
+    return entries
+
+
+def _as_object(value: Any) -> dict[str, Any]:
+    return cast(dict[str, Any], value) if isinstance(value, dict) else {}
+
+
+def _server(name: str, written: Any, path: Path) -> Server:
+    keys = _as_object(written)
+    transport = keys.get("type") or ("http" if "url" in keys and "command" not in keys else "stdio")
+    if transport != "stdio":
+        reason = f"its transport is {transport!r:.30}, and only stdio servers are probed"
+        return Server(name, diagnoses=[Diagnosis("not-stdio", "skipped", reason)])
+    try:
+        entry = _Entry.model_validate(keys)
+    except ValidationError as error:
+        # Pydantic's own wording quotes the input, which may be a key.
+        mistakes = [f"{dotted(mistake['loc'], keys)}: {mistake['msg'].lower()}" for mistake in error.errors()]
+        raise InputError(f"{path}: server {name!r}: {'; '.join(mistakes)}") from None
+    return _expanded(name, entry, path.absolute().parent)
+
+
+def _expanded(name: str, entry: _Entry, folder: Path) -> Server:
+    """As in Claude Code: one pass, a default only for an unset variable, and otherwise the reference stays."""
+    substituted: dict[str, str] = {}
+    unset: set[str] = set()
+
+    def value_of(reference: re.Match[str]) -> str:
+        variable = reference["name"]
+        if variable in os.environ:
+            return substituted.setdefault(variable, os.environ[variable])
+        if reference["default"] is not None:
+            return reference["default"]
+        unset.add(variable)
+        return reference[0]
+
+    argv = [_REFERENCE.sub(value_of, word) for word in [entry.command, *entry.args]]
+    env = {variable: _REFERENCE.sub(value_of, value) for variable, value in entry.env.items()}
+    warning = Diagnosis("unset-variable", "warning", f"not set, so passed on as written: {', '.join(sorted(unset))}")
+    return Server(name, argv, env, folder, [warning] if unset else [], substituted)
