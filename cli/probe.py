@@ -1,0 +1,129 @@
+"""`costreplay probe`: starts MCP servers and shows what mounting each one weighs."""
+
+import json
+import math
+import os
+import shlex
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..models.errors import CostreplayError, InputError
+from ..reports.terminal import print_table, say, warn
+from .options import JsonOption, StoreOption
+
+if TYPE_CHECKING:
+    from ..studies.probe.config import Server
+    from ..studies.probe.results import Cost, Probe
+
+_DEFAULT_MODEL = "claude-sonnet-5-6"
+_TOOLS_SHOWN = 10
+_USAGE = "give one .mcp.json or one command: `costreplay probe .mcp.json`, or `costreplay probe -- python server.py`"
+
+
+def probe(
+    target: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="FILE | -- COMMAND...", help="An .mcp.json, or the command that starts one server."),
+    ] = None,
+    config: Annotated[Path | None, typer.Option("--config", metavar="FILE", help="The same as FILE.")] = None,
+    command: Annotated[str | None, typer.Option("--command", metavar="TEXT", help="COMMAND, in quotes.")] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Option("--server", metavar="NAME", help="Only this server; may be repeated. With COMMAND, its name."),
+    ] = None,
+    repeats: Annotated[int, typer.Option(min=1, metavar="N", help="Fresh starts of each server.")] = 3,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="Deadline for a start and its listings.")] = 30,
+    model: Annotated[str, typer.Option("--model", metavar="MODEL", help="Whose rates to use.")] = _DEFAULT_MODEL,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Start stdio MCP servers and measure what mounting each one weighs. No tool and no model is called."""
+    if not 0 < timeout < math.inf:
+        raise InputError("--timeout must be a number of seconds above zero")
+    servers = _servers(target or [], config, command, names or [])
+    try:
+        from ..studies.probe.schedule import start_all
+        from ..studies.probe.summary import summarise
+    except ImportError as error:
+        raise CostreplayError(
+            f'probe needs the mcp extra ({error}). In a clone of costreplay, run: pip install ".[mcp]"'
+        ) from error
+    from ..ledger.location import store_folder
+    from ..ledger.prices import rates_now
+
+    rate = rates_now(model, store_folder(store))
+    if rate is None:
+        warn(f"warning: there is no price for {model!r}, so costs are left out")
+    starts = start_all(servers, repeats, timeout, lambda name, rep: warn(f"starting {name} ({rep} of {repeats})"))
+    result = summarise(servers, starts, model, rate)
+    if as_json:
+        typer.echo(json.dumps(asdict(result), indent=2))
+    elif starts:
+        _print_tables(result)
+    for server in result.servers:
+        for diagnosis in server.diagnoses:
+            warn(f"{diagnosis.severity}: {server.name}: {diagnosis.name}: {diagnosis.message}")
+    if not starts:
+        raise CostreplayError("there is no stdio server to probe")
+    if failed := [repr(server.name) for server in result.servers if server.status == "failed"]:
+        raise CostreplayError(f"could not probe {', '.join(failed)}")
+
+
+def _servers(words: list[str], config: Path | None, command: str | None, names: list[str]) -> list["Server"]:
+    from ..studies.probe.config import command_server, read_config
+
+    if [bool(words), config is not None, command is not None].count(True) != 1:
+        raise InputError(_USAGE)
+    if config is not None:
+        return read_config(config, names)
+    if len(words) == 1 and _is_config(words[0]):
+        return read_config(Path(words[0]), names)
+    if len(words) == 1 and not shutil.which(words[0]):
+        command = words[0]
+    if len(names) > 1 or (words[1:] and words[0].endswith(".json")):
+        raise InputError(_USAGE)
+    return [command_server(words if command is None else _split(command), *names)]
+
+
+def _is_config(word: str) -> bool:
+    if shutil.which(word):  # some file systems mark every file executable
+        return word.endswith(".json")
+    return os.path.exists(word) or (word.endswith(".json") and " " not in word)  # noqa: PTH110 (never raises)
+
+
+def _split(command: str) -> list[str]:
+    try:
+        return shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+    except ValueError as error:
+        raise InputError(f"cannot read the command: {str(error).lower()}") from error
+
+
+def _print_tables(result: "Probe") -> None:
+    wire: list[list[str]] = []
+    weights: list[list[str]] = []
+    for server in result.servers:
+        if not server.repeats:
+            wire.append([server.name, server.status, "", "", "", ""])
+            continue
+        measures = [server.size, server.requests, server.list_bytes, server.connect_ms]
+        wire.append([server.name, *(f"{measure:,.0f}" for measure in measures), f"{server.list_ms:,.1f}"])
+        weights.append([server.name, f"{server.estimated_tokens:,}", *_dollars(server.cost_per_request)])
+        shown, rest = server.tools[:_TOOLS_SHOWN], server.tools[_TOOLS_SHOWN:]
+        weights += [[f"  {t.name}", f"{t.estimated_tokens:,}", *_dollars(t.cost_per_request)] for t in shown]
+        if rest:
+            weights.append([f"  and {len(rest):,} more", f"{sum(t.estimated_tokens for t in rest):,}", "", "", ""])
+    print_table(["Server", "Tools", "Requests", "List bytes", "Connect ms", "List ms"], wire)
+    if weights:
+        say()
+        print_table(["Server, heaviest tools", "Est. tokens", "Cache read", "Write 5m", "Write 1h"], weights)
+        say()
+        say(f"Tokens are an estimate: {result.token_estimate}.")
+        say(f"Dollars are per request on {result.model}, with every schema loaded.")
+
+
+def _dollars(cost: "Cost | None") -> list[str]:
+    return [f"${usd:.6f}" for usd in asdict(cost).values()] if cost else ["unpriced"] * 3
