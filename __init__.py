@@ -1,3 +1,21 @@
-"""Replay Claude Code transcripts into DuckDB."""
+"""Replay Claude Code transcripts into DuckDB. Only the names in `__all__` are public."""
+
+TYPE_CHECKING = False  # `typing` is slow to import, and the status line starts here
+if TYPE_CHECKING:
+    from .ledger.store import Store
+    from .models.errors import CostreplayError
 
 __version__ = "0.1.0"
+__all__ = ["CostreplayError", "Store"]
+
+
+def __getattr__(name: str) -> type:
+    if name == "Store":
+        from .ledger.store import Store
+
+        return Store
+    if name == "CostreplayError":
+        from .models.errors import CostreplayError
+
+        return CostreplayError
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

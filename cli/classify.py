@@ -1,12 +1,13 @@
 """`costreplay classify`: shows which bucket a shell command falls in, and why."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..models.errors import InputError
+from ..reports.data_files import print_json
+from ..reports.formats import visible
+from .options import JsonOption, StoreOption
 
 if TYPE_CHECKING:
     from ..classify.labels import Label
@@ -14,28 +15,34 @@ if TYPE_CHECKING:
 
 def classify(
     commands: Annotated[list[str], typer.Argument(metavar="COMMAND...", help="Shell commands, each in quotes.")],
-    rules: Annotated[Path | None, typer.Option("--rules", metavar="FILE", help="Try this file of rules.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    rules: Annotated[
+        Path | None, typer.Option("--rules", metavar="FILE", help="Try these instead of the rules in force.")
+    ] = None,
+    as_json: JsonOption = False,
+    store: StoreOption = None,
 ) -> None:
-    """Show the bucket of each shell command, and the part and rule that decided it. Nothing is run."""
-    from ..classify.classifier import Classifier
-    from ..classify.defaults import default_rules_text
+    """Show the bucket of each shell command, and the part and rule that decided it. Nothing is run.
 
-    classifier = Classifier(default_rules_text(), _read_rules(rules) if rules else "", str(rules))
+    \b
+    Example:
+      costreplay classify "awk '/TODO/' app.py" "npm test | grep FAIL"
+    """
+    from ..classify.defaults import default_rules_text
+    from ..ledger.folder import StoreFolder
+    from ..ledger.location import store_folder
+    from ..ledger.rulesets import RuleSet, rules_in_force
+    from ..ledger.user_files import read_user_text
+
+    if rules:
+        rule_set = RuleSet(default_rules_text(), read_user_text(rules), str(rules))
+    else:
+        rule_set = rules_in_force(StoreFolder(store_folder(store)).rules)
+    classifier = rule_set.classifier()
     labelled = [(command, classifier.label("Bash", command)) for command in commands]
     if as_json:
-        typer.echo(json.dumps([_as_row(command, label) for command, label in labelled], indent=2))
+        print_json([_as_row(command, label) for command, label in labelled])
     else:
-        typer.echo("\n\n".join(_describe(command, label) for command, label in labelled))
-
-
-def _read_rules(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text") from error
+        print("\n\n".join(_describe(command, label) for command, label in labelled))
 
 
 def _as_row(command: str, label: "Label") -> dict[str, str | bool]:
@@ -52,8 +59,4 @@ def _describe(command: str, label: "Label") -> str:
     lines = [command, f"  bucket  {label.bucket}", f"  rule    {label.rule}", f"  part    {label.part}"]
     if label.is_partial:
         lines.append("  note    only part of the command could be parsed")
-    return "\n".join(map(_escape_controls, lines))
-
-
-def _escape_controls(text: str) -> str:
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+    return visible("\n".join(lines))

@@ -4,7 +4,6 @@ A piece is one file: a skippable zstd frame that says where the bytes came from,
 So `zstd -d` recovers a transcript without us. The database is a function of the set of pieces.
 """
 
-import os
 import struct
 from datetime import datetime
 from pathlib import Path
@@ -14,13 +13,13 @@ import zstandard
 from xxhash import xxh3_64_intdigest
 
 from .disk import write_atomically
+from .jobs import piece_path
 
-SUFFIX = ".zst"
 _SKIPPABLE_FRAME = 0x184D2A5C
 _PREAMBLE = struct.Struct("<IIQ")  # frame magic, frame length, checksum of the header
 _CHECKSUM_BYTES = 8
 # Level 1 with a long window and a larger hash table: nearly level 3's size at level 1's speed.
-_COMPRESSION = zstandard.ZstdCompressionParameters.from_level(1, window_log=22, hash_log=16, write_checksum=True)
+_COMPRESSION = zstandard.ZstdCompressionParameters.from_level(1, window_log=22, hash_log=16, write_checksum=True)  # pyright: ignore[reportUnknownMemberType]
 
 
 class Piece(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -63,11 +62,7 @@ class Archive:
         self._compressor = zstandard.ZstdCompressor(compression_params=_COMPRESSION)
 
     def path_of(self, piece_id: int) -> Path:
-        return self.folder / f"{piece_id:016x}{SUFFIX}"
-
-    def piece_ids(self) -> set[int]:
-        names = (name.removesuffix(SUFFIX) for name in os.listdir(self.folder) if name.endswith(SUFFIX))  # noqa: PTH208
-        return {int(name, 16) for name in names if len(name) == 16 and not name.strip("0123456789abcdef")}
+        return piece_path(self.folder, piece_id)
 
     def write(self, piece: Piece, content: bytes) -> None:
         header = msgspec.json.encode(piece)

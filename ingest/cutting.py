@@ -8,29 +8,11 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from . import recognise
 from .archive import Piece
+from .jobs import Archived, Span
 
 PIECE_BYTES = 4 * 1024**2
 LINE_LIMIT_BYTES = 256 * 1024**2
 _TOO_LONG = "longer than the limit of 256 MiB; neither read nor archived"
-
-
-class Span(NamedTuple):
-    """A piece that the store already has."""
-
-    start_byte: int
-    byte_count: int
-    digest: str
-    first_line: int
-    next_line: int
-    is_complete: bool
-
-
-class Archived(NamedTuple):
-    """What the store has of a file's latest version."""
-
-    kind: str
-    generation: int
-    spans: list[Span]
 
 
 def kind_of(file: BinaryIO) -> str | None:

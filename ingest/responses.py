@@ -16,11 +16,10 @@ _PURPOSE_BY_ITERATION = {"advisor_message": "advisor", "compaction": "compaction
 
 
 class Thread(NamedTuple):
-    """Whose line this is. At most one of the three ids is known, depending on the client and the format."""
+    """Whose line this is."""
 
-    agent_id: str | None = None
-    parent_call_id: str | None = None
-    inline_uuid: str | None = None
+    # A subagent's id, the id of the call that started it, or the line's own uuid: whichever the format gives.
+    key: str | None = None
     is_nested: bool | None = None
 
 
@@ -75,9 +74,7 @@ class Responses:
                 last_line=0,
                 api_request_id=record.request_id,
                 request_ref=record.request_ref,
-                agent_id=thread.agent_id,
-                parent_call_id=thread.parent_call_id,
-                inline_uuid=thread.inline_uuid,
+                thread_key=thread.key,
                 is_stream=(record.session_id is None and record.stream_session_id is not None) or None,
                 is_nested=thread.is_nested,
                 cwd=record.cwd,

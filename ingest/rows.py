@@ -9,9 +9,6 @@ from typing import ClassVar
 
 from msgspec import Struct
 
-# Raise this when a reader makes different rows from the same bytes: stores then replay their archive.
-READER_VERSION = 1
-
 
 class Row(Struct, omit_defaults=True, gc=False):
     table: ClassVar[str]
@@ -42,9 +39,7 @@ class Response(Row, kw_only=True):
     is_fast: bool | None = None
     is_us_only: bool | None = None
     miss_reason: str | None = None
-    agent_id: str | None = None
-    parent_call_id: str | None = None
-    inline_uuid: str | None = None
+    thread_key: str | None = None
     is_stream: bool | None = None
     is_nested: bool | None = None
     cwd: str | None = None
@@ -86,7 +81,7 @@ class Prompt(Row, kw_only=True):
 class Mark(Row, kw_only=True):
     table = "seen_marks"
     kind: str
-    agent_id: str | None = None
+    thread_key: str | None = None
     detail: str | None = None
 
 

@@ -55,12 +55,12 @@ class TranscriptReader:
 
     def _subagent_thread(self, place: Place, record: Record) -> Thread:
         if record.agent_id or record.parent_tool_use_id:
-            return Thread(record.agent_id, record.parent_tool_use_id)
+            return Thread(record.agent_id or record.parent_tool_use_id)
         uuid = record.uuid or "sidechain"
         opening = record.message if record.parent_uuid is None else None
         prompt = text_of(opening.content) if isinstance(opening, Message) else None
         self.rows.append(InlineLine(*place, uuid=uuid, parent_uuid=record.parent_uuid, prompt=prompt))
-        return Thread(inline_uuid=uuid)
+        return Thread(uuid)
 
     def _read_assistant(self, place: Place, record: Record, thread: Thread) -> None:
         message = record.message
@@ -140,7 +140,7 @@ class TranscriptReader:
         self._link_agent(place, agent_id, record.progress_call_id)
         inner.cwd, inner.git_branch, inner.version = record.cwd, record.git_branch, record.version
         inner_place = (*place[:4], plausible_utc(inner.timestamp) or place[4])
-        thread = Thread(agent_id, None if agent_id else record.progress_call_id or "sidechain", is_nested=True)
+        thread = Thread(agent_id or record.progress_call_id or "sidechain", is_nested=True)
         if inner.type in ("assistant", "user"):
             self._readers[inner.type](inner_place, inner, thread)
 
@@ -167,7 +167,7 @@ class TranscriptReader:
         elif attachment.type == "max_turns_reached":
             self._mark(place, "max-turns", thread)
         else:
-            self.rows += cohort.from_attachment(place, attachment, thread.agent_id)
+            self.rows += cohort.from_attachment(place, attachment, thread.key)
 
     def _read_model_call(self, place: Place, record: Record, call: ModelCall, purpose: str) -> None:
         """A request of the client's own. One line names the model, and a later one has the counts."""
@@ -205,5 +205,4 @@ class TranscriptReader:
             self.rows.append(Agent(*place, agent_id=agent_id, tool_call_id=call_id, agent_type=kind))
 
     def _mark(self, place: Place, kind: str, thread: Thread, detail: str | None = None) -> None:
-        agent_id = thread.agent_id or thread.parent_call_id or thread.inline_uuid
-        self.rows.append(Mark(*place, kind=kind, agent_id=agent_id, detail=detail))
+        self.rows.append(Mark(*place, kind=kind, thread_key=thread.key, detail=detail))

@@ -1,43 +1,37 @@
 """The work of one process: archive what is new in some files, and stage their rows as JSON Lines."""
 
+import multiprocessing
 import os
+import signal
+import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from .archive import Archive, DamagedPieceError, Piece
-from .cutting import Archived, kind_of, new_pieces, next_line
+from .cutting import kind_of, new_pieces, next_line
 from .discovery import Found
+from .jobs import DAMAGED_STAMP, Archived, Done, Examined, Job
 from .readers import read_piece
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
-class Job(NamedTuple):
-    archive_folder: Path
-    staging_folder: Path
-    files: list[tuple[Found, Archived | None]]
-    # Pieces that are in the archive but not in the database.
-    piece_ids: list[int]
+def serve_parent() -> None:
+    """Sets up a pool's worker to leave Ctrl-C to its parent, and to end when the parent does."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = multiprocessing.parent_process()
 
+    def end_with_parent() -> None:
+        if parent:
+            parent.join()
+            os._exit(1)
 
-class Examined(NamedTuple):
-    """What came of looking at one file. With no kind and no problem, it is none of ours."""
-
-    path: str
-    stamp: str
-    kind: str | None = None
-    new_bytes: int = 0
-    problem: str | None = None
-
-
-class Done(NamedTuple):
-    staged: dict[str, Path]
-    examined: list[Examined]
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def run_job(job: Job) -> Done:
@@ -45,7 +39,7 @@ def run_job(job: Job) -> Done:
     worker = _Worker(job)
     examined = [worker.read_file(found, archived) for found, archived in job.files]
     examined += filter(None, map(worker.adopt, job.piece_ids))
-    return Done(worker.staged, examined)
+    return Done(worker.staged, examined, worker.longest_piece)
 
 
 class _UnreadableError(Exception):
@@ -55,6 +49,7 @@ class _UnreadableError(Exception):
 class _Worker:
     def __init__(self, job: Job) -> None:
         self.staged: dict[str, Path] = {}
+        self.longest_piece = 0
         self._archive = Archive(job.archive_folder)
         self._stem = job.staging_folder / os.urandom(8).hex()
 
@@ -75,10 +70,11 @@ class _Worker:
         try:
             self._stage_piece(*self._archive.read(piece_id))
         except DamagedPieceError as error:
-            return Examined(Found(str(self._archive.path_of(piece_id))).name, "damaged", problem=str(error))
+            return Examined(Found(str(self._archive.path_of(piece_id))).name, DAMAGED_STAMP, problem=str(error))
         return None
 
     def _stage_piece(self, piece: Piece, content: bytes) -> None:
+        self.longest_piece = max(self.longest_piece, len(content))
         reading = read_piece(piece, content)
         by_table: dict[str, list[Any]] = defaultdict(list)
         for row in reading.rows:

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from builders import ingest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
@@ -27,4 +28,24 @@ def shared_data():
     folder = Path(os.environ.get("COSTREPLAY_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
     if not folder.is_dir():
         pytest.skip("the public test data is not beside this checkout")
+    return folder
+
+
+@pytest.fixture
+def store(scratch_home):
+    """The store that commands use by default."""
+    return scratch_home / "store"
+
+
+@pytest.fixture
+def projects(scratch_home):
+    """The folder that commands read by default."""
+    return scratch_home / ".claude" / "projects"
+
+
+@pytest.fixture(scope="session")
+def public_store(shared_data, tmp_path_factory):
+    """A store of the public transcripts, shared between tests: do not change it."""
+    folder = tmp_path_factory.mktemp("public-store")
+    ingest(folder, shared_data / "transcripts")
     return folder

@@ -1,0 +1,27 @@
+"""The `costreplay` command. It imports next to nothing, since the status line runs several times a second."""
+
+import io
+import os
+import sys
+
+from ..models.errors import CostreplayError, InputError
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        from .app import build_app
+
+        build_app(sys.argv[1:])(prog_name="costreplay")
+    except CostreplayError as error:
+        from ..reports.terminal import warn
+
+        warn(f"error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        sys.exit(f"error: {error}")

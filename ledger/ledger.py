@@ -1,0 +1,217 @@
+"""An open store: one command's exclusive use of the archive and the database."""
+
+from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import duckdb
+from filelock import FileLock, Timeout
+from xxhash import xxh3_64_hexdigest
+
+from ..ingest.disk import write_atomically
+from ..ingest.jobs import READER_VERSION
+from ..models.errors import CostreplayError
+from ..sql.database import Database, Row, query_text, schema_text
+from ..sql.runner import Runner, model_files, tables_read
+from ..sql.user_query import user_query
+from . import filled
+from .folder import StoreFolder
+from .intake import Intake, Progress, Scan
+from .pool import RunJobs, in_this_process
+from .prices import USER_FILE, PriceBook
+from .rulesets import RuleHistory, RuleSet
+
+if TYPE_CHECKING:
+    from ..classify.labels import Label
+
+_QUIET_WAIT_SECONDS = 2
+
+
+class Host(NamedTuple):
+    """What the program that opens a store lends it."""
+
+    notify: Callable[[str], None] = lambda _message: None
+    run_jobs: RunJobs = in_this_process
+    progress: Progress | None = None
+
+
+class Selection(NamedTuple):
+    """The filters that `selected_requests` applies. Times are UTC without a zone; `until` is exclusive."""
+
+    since: datetime | None = None
+    until: datetime | None = None
+    project: str | None = None
+    branch: str | None = None
+    label: str | None = None
+
+
+class Ledger:
+    def __init__(self, folder: StoreFolder, host: Host) -> None:
+        self.folder, self.host = folder, host
+        self._runner: Runner | None = None
+        self._database: Database | None = None
+        self._known_labels: Mapping[int, Label] = {}
+
+    @property
+    def database(self) -> Database:
+        """For statements that read no model; `rows` is for the rest."""
+        if self._database is None:
+            self._open()
+        assert self._database is not None
+        return self._database
+
+    @cached_property
+    def prices(self) -> PriceBook:
+        return PriceBook.of_store(self.folder.path)
+
+    @cached_property
+    def rules(self) -> RuleHistory:
+        return RuleHistory(self.folder.rules)
+
+    def ingest(self, roots: list[Path] | None = None) -> Scan:
+        """Reads what is new at `roots`, or in those of Claude Code's own folders that exist."""
+        self.inputs_changed()
+        return self._intake().read_files(roots)
+
+    def adopt_pieces(self) -> list[str]:
+        """Loads whatever was put in the archive. Returns what is wrong with any piece that is damaged."""
+        self.inputs_changed()
+        damaged = self._intake().adopt_pieces()
+        for message in damaged:
+            self.host.notify(message)
+        return damaged
+
+    def replay(self) -> list[str]:
+        """Rebuilds the database from the archive. The old one is kept if it may hold what a damaged piece lost."""
+        self.close()
+        earlier = self.folder.database.with_suffix(".before-replay")
+        for suffix in ("", ".wal"):
+            if (path := Path(f"{self.folder.database}{suffix}")).exists():
+                path.replace(f"{earlier}{suffix}")
+        self._connect()
+        damaged = self.adopt_pieces()
+        if damaged and earlier.exists():
+            self.host.notify(f"the database as it was before is kept in {earlier}")
+        else:
+            for suffix in ("", ".wal"):
+                Path(f"{earlier}{suffix}").unlink(missing_ok=True)
+        return damaged
+
+    def use_prices(self, text: str, origin: str) -> None:
+        """Keeps the user's price file, in place of any before it, if it has no mistake."""
+        PriceBook(text, origin).check()
+        write_atomically(self.folder.path / USER_FILE, text.encode())
+        self.inputs_changed()
+
+    def use_rules(self, rules: RuleSet, labels: "Mapping[int, Label]") -> None:
+        """`labels` saves parsing again the calls that were just labelled under these rules."""
+        self.rules.activate(rules)
+        self.inputs_changed()
+        self._known_labels = labels
+        self.prepare(["labels"])
+
+    def select(self, selection: Selection) -> None:
+        self.database.set_variables(**selection._asdict())
+
+    def rows(self, query: str, **parameters: Any) -> list[Row]:
+        """Runs a file of `sql/queries`, once the models that it reads are up to date."""
+        sql = query_text(query)
+        self.prepare(tables_read(sql))
+        return self.database.rows(sql, **parameters)
+
+    def row(self, query: str, **parameters: Any) -> Row:
+        return self.rows(query, **parameters)[0]
+
+    def prepare(self, models: Iterable[str] | None = None) -> None:
+        """Brings these models, or all of them and the public views, up to date."""
+        database = self.database
+        self._runner = self._runner or Runner(
+            database,
+            {
+                "prices": lambda: filled.prices(database, self.prices),
+                "model_names": lambda: filled.model_names(database, self.prices),
+                "labels": lambda: filled.labels(database, self.rules.active, self._known_labels),
+            },
+        )
+        self._runner.prepare(model_files() if models is None else models)
+
+    @contextmanager
+    def user_query(self, sql: str) -> Generator[duckdb.DuckDBPyRelation]:
+        self.prepare()
+        self.close()
+        with user_query(self.folder.database, sql) as relation:
+            yield relation
+
+    def inputs_changed(self) -> None:
+        """Call after changing the pieces, the prices or the rules."""
+        self._runner = None
+        self.__dict__.pop("prices", None)
+
+    def close(self) -> None:
+        self.inputs_changed()
+        if self._database:
+            self._database.close()
+            self._database = None
+
+    def _open(self) -> None:
+        if self._connect():
+            self.adopt_pieces()
+        else:
+            self.host.notify("this version of costreplay reads the archive differently; rebuilding the database")
+            self.replay()
+        if upgraded := self.rules.after_upgrade():
+            from .reclassify import apply_upgrade
+
+            apply_upgrade(self, upgraded)
+
+    def _connect(self) -> bool:
+        self._database = Database(self.folder.database)
+        return self._database.adopt_schema(xxh3_64_hexdigest(f"{READER_VERSION}\n{schema_text()}".encode()))
+
+    def _intake(self) -> Intake:
+        return Intake(self.folder, self.database, self.host.run_jobs, self.host.progress)
+
+
+@contextmanager
+def open_ledger(path: Path, host: Host | None = None) -> Generator[Ledger]:
+    """Waits for any other command on the store. Faults of the disk or the database become `CostreplayError`s."""
+    folder, host = StoreFolder(path), host or Host()
+    try:
+        folder.create()
+        with _locked(folder, host):
+            folder.prepare()
+            ledger = Ledger(folder, host)
+            try:
+                yield ledger
+            finally:
+                ledger.close()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise CostreplayError(f"{error.filename or path}: {error.strerror or error}") from error
+    except duckdb.Error as error:
+        raise CostreplayError(_explain(error, folder)) from error
+
+
+@contextmanager
+def _locked(folder: StoreFolder, host: Host) -> Generator[None]:
+    lock = FileLock(folder.lock)
+    try:
+        lock.acquire(timeout=_QUIET_WAIT_SECONDS)
+    except Timeout:
+        host.notify(f"waiting for another costreplay command on {folder.path}")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _explain(error: duckdb.Error, folder: StoreFolder) -> str:
+    reason = str(error).partition("\n")[0]
+    if any(sign in reason for sign in ("No space left", "quota", "File too large")):
+        return f"the disk that holds {folder.path} is full. Nothing is lost: free some space and run the command again"
+    return f"the database failed: {reason}\nIf {folder.database} is damaged, `costreplay replay` rebuilds it."

@@ -1,0 +1,55 @@
+"""The Python API."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from .ledger import Host, open_ledger
+from .location import store_folder
+from .pool import in_processes
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Store:
+    """A folder with an archive of transcripts and their database.
+
+    It holds nothing open between calls, so commands can use the same store meanwhile.
+    Failures raise `CostreplayError`.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        """`path` defaults to `COSTREPLAY_STORE`, then to the platform's folder for user data."""
+        self.path: Path = store_folder(path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        return None
+
+    def ingest(self, *paths: str | os.PathLike[str], workers: int = 1) -> None:
+        """Archives and reads what is new in these files and folders, or in Claude Code's own folders.
+
+        More than one worker starts processes, so the calling script needs an `if __name__ == "__main__":` guard.
+        """
+        with open_ledger(self.path, Host(_warn, in_processes(workers))) as ledger:
+            roots = [Path(path).expanduser() for path in paths]
+            scan = ledger.ingest(roots or None)
+        for message in scan.unreadable:
+            _warn(message)
+        if not scan.recognised:
+            _warn(scan.nothing_found())
+
+    def sql(self, query: str) -> "pl.DataFrame":
+        """The result of a read-only query on the views."""
+        import polars as pl
+
+        with open_ledger(self.path, Host(_warn)) as ledger, ledger.user_query(query) as relation:
+            return pl.DataFrame(relation)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=3)

@@ -1,0 +1,129 @@
+"""A connection to a store's DuckDB file."""
+
+import glob
+import json
+import re
+import time
+from collections.abc import Generator, Iterable
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from ..models.errors import CostreplayError
+
+Row = dict[str, Any]
+
+SQL_FOLDER = Path(__file__).parent
+_PATIENCE_SECONDS = 3
+_LOCK_HOLDER = re.compile(r"(?:lock is held in|already open in)\s+(.*?\(PID \d+\))", re.DOTALL)
+_SMALLEST_ROW_LIMIT = 16 * 1024**2
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+}
+
+
+def connect(path: Path, *, read_only: bool = False, **settings: Any) -> duckdb.DuckDBPyConnection:
+    """Waits briefly for another program to let go of the file, then names that program."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return duckdb.connect(path, read_only=read_only, config=_SETTINGS | settings)
+        except (duckdb.IOException, duckdb.ConnectionException) as error:
+            holder = _LOCK_HOLDER.search(str(error))
+            if holder is None and isinstance(error, duckdb.IOException):
+                raise
+            if holder is None or time.monotonic() > deadline:
+                raise CostreplayError(
+                    f"{holder[1] if holder else 'another connection in this program'} has {path} open. "
+                    "Close it there and try again; `costreplay sql` queries the store without holding on to it."
+                ) from error
+            time.sleep(0.1)
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.connection = connect(path, preserve_insertion_order=False, memory_limit="1200MB")
+        self.connection.execute("set enable_progress_bar = false")
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def adopt_schema(self, fingerprint: str) -> bool:
+        """Creates the tables in an empty database. False if it has tables with another fingerprint."""
+        try:
+            self.connection.execute("use internal")
+        except duckdb.CatalogException:
+            with self.transaction():
+                self.connection.execute(schema_text())
+                self.connection.execute("insert into built values ('schema', ?, 0)", [fingerprint])
+        return self.rows("select fingerprint from built where model = 'schema'") == [{"fingerprint": fingerprint}]
+
+    @contextmanager
+    def transaction(self) -> Generator[None]:
+        self.connection.begin()
+        try:
+            yield
+        except BaseException:
+            self.connection.rollback()
+            raise
+        self.connection.commit()
+
+    def rows(self, sql: str, **parameters: Any) -> list[Row]:
+        result = self.connection.execute(sql, parameters or None)
+        names = [column[0] for column in result.description or ()]
+        return [dict(zip(names, values, strict=True)) for values in result.fetchall()]
+
+    def set_variables(self, **values: Any) -> None:
+        """For views, which take no parameters: they read these with `getvariable`."""
+        for name, value in values.items():
+            if value is None:
+                self.connection.execute(f'reset variable "{name}"')
+            else:
+                self.connection.execute(f'set variable "{name}" = ?', [value])
+
+    def load(self, table: str, files: list[Path], longest_row: int = 0) -> None:
+        """Appends JSON Lines files. A key that a row leaves out is null."""
+        self.connection.execute(
+            f"insert into {table} select * from read_json("
+            "$files, columns = $columns, format = 'newline_delimited', hive_partitioning = false, "
+            "maximum_object_size = $limit)",
+            {
+                "files": [glob.escape(str(file)) for file in files],
+                "columns": self._columns(table),
+                "limit": max(longest_row + 1, _SMALLEST_ROW_LIMIT),
+            },
+        )
+
+    def insert(self, table: str, rows: Iterable[Row]) -> None:
+        """Appends rows as one JSON value; `executemany` is a hundred times slower."""
+        self.connection.execute(
+            f"insert into {table} select unnest(entry) from (select unnest(from_json($rows, $shape)) as entry)",
+            {"rows": json.dumps(list(rows), default=str), "shape": json.dumps([self._columns(table)])},
+        )
+
+    def delete(self, table: str, column: str, values: list[Any]) -> None:
+        self.connection.execute(
+            f"delete from {table} where {column} in (select unnest(from_json($values, $shape)))",
+            {"values": json.dumps(values), "shape": json.dumps([self._columns(table)[column]])},
+        )
+
+    def _columns(self, table: str) -> dict[str, str]:
+        result = self.connection.execute(f"select * from {table} limit 0")
+        return {column[0]: str(column[1]) for column in result.description or ()}
+
+
+def schema_text() -> str:
+    return (SQL_FOLDER / "schema.sql").read_text(encoding="utf-8")
+
+
+def query_text(name: str) -> str:
+    return (SQL_FOLDER / "queries" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def seen_tables() -> list[str]:
+    """The tables that hold what readers found in pieces."""
+    return re.findall(r"create table (seen_\w+)", schema_text())

@@ -1,0 +1,45 @@
+-- grain: one tool call, with how it ended
+-- key: tool_call_id
+-- scope: session
+with best_copies as (
+    select
+        seen.* exclude (piece_id, session_id),
+        coalesce(responses.session_id, seen.session_id) as session_id
+    from seen_calls as seen
+    left join responses on seen.request_id = responses.request_id
+    qualify row_number() over (
+        partition by seen.tool_call_id
+        order by
+            seen.source_id = responses.source_id desc nulls last, responses.requested_at asc,
+            seen.source_id asc, seen.line asc
+    ) = 1
+),
+
+answers as (
+    select
+        tool_call_id,
+        -- Where copies disagree, the most specific account stands.
+        arg_min(
+            outcome, list_position(['ok', 'unavailable', 'rejected', 'denied', 'error', 'no-exit-code'], outcome)
+        ) as outcome,
+        max(result_bytes) as result_bytes,
+        coalesce(max(other_blocks), 0) as other_blocks,
+        min(logged_at) as answered_at
+    from seen_results
+    group by tool_call_id
+)
+
+select
+    best_copies.* exclude (logged_at),
+    best_copies.logged_at as called_at,
+    nullif(regexp_extract(best_copies.tool_name, '^mcp__(.+?)__', 1), '') as mcp_server,
+    case
+        -- A shell command that ran and failed has an exit code. Other text comes from a hook that stopped it.
+        when answers.outcome = 'no-exit-code' then if(best_copies.tool_name = 'Bash', 'denied', 'error')
+        else coalesce(answers.outcome, 'unanswered')
+    end as outcome,
+    answers.result_bytes,
+    answers.other_blocks,
+    answers.answered_at
+from best_copies
+left join answers on best_copies.tool_call_id = answers.tool_call_id

@@ -1,0 +1,69 @@
+-- grain: one `-p` result, with the earlier result whose total it carries on from
+-- key: total_id
+-- scope: session
+with distinct_results as (
+    select
+        *,
+        token_counts(models) as counts,
+        -- What the counter held before this run, plus the run's subagents.
+        less_counts(token_counts(models), token_counts([main_thread])) as counts_before
+    from seen_totals
+    where kind = 'result'
+    qualify row_number() over (partition by total_id order by source_id, line) = 1
+),
+
+old_sessions as (
+    select distinct session_id
+    from seen_prompts
+    where session_id in (select distinct_results.session_id from distinct_results) and is_old_client(client_version)
+),
+
+dated as (
+    select
+        *,
+        session_id in (select old_sessions.session_id from old_sessions) as is_from_old_client
+    from distinct_results
+),
+
+candidates as (
+    select
+        later.total_id,
+        earlier.total_id as previous_total_id,
+        earlier.session_id as previous_session_id,
+        earlier.line,
+        list_sum(earlier.counts) as tokens
+    from dated as later
+    inner join dated as earlier on later.session_id = earlier.session_id
+    where
+        case
+            -- One process keeps one counter.
+            when later.source_id = earlier.source_id
+                then earlier.line < later.line and list_min(less_counts(later.counts, earlier.counts)) >= 0
+            else
+                not later.is_from_old_client and list_sum(earlier.counts) < list_sum(later.counts)
+                and list_min(less_counts(later.counts_before, earlier.counts)) >= 0
+        end
+    union all
+    -- A fork starts from exactly its parent's total.
+    select
+        later.total_id,
+        earlier.total_id as previous_total_id,
+        earlier.session_id as previous_session_id,
+        earlier.line,
+        list_sum(earlier.counts) as tokens
+    from dated as later
+    inner join dated as earlier on later.counts_before = earlier.counts
+    where
+        later.session_id != earlier.session_id and not later.is_from_old_client
+        and list_sum(earlier.counts) between 1 and list_sum(later.counts) - 1
+)
+
+select
+    dated.* exclude (piece_id, kind, counter_started_at, counts, counts_before),
+    candidates.previous_total_id,
+    candidates.previous_session_id
+from dated
+left join candidates on dated.total_id = candidates.total_id
+qualify row_number() over (
+    partition by dated.total_id order by candidates.tokens desc, candidates.line desc, candidates.previous_total_id asc
+) = 1

@@ -1,0 +1,6 @@
+select
+    path,
+    stamp,
+    kind,
+    problem
+from files

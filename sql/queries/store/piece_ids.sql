@@ -1,0 +1,1 @@
+select list(piece_id) as piece_ids from pieces

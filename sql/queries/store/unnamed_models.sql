@@ -1,0 +1,9 @@
+select model from seen_responses
+where model is not null
+union
+select detail as model from seen_marks
+where kind = 'model-call'
+union
+select unnest(list_transform(models, lambda m: m.model)) as model from seen_totals
+except
+select model from model_names

@@ -1,0 +1,8 @@
+select
+    signature,
+    any_value(tool_name) as tool_name,
+    any_value(command) as command,
+    any_value(bucket) as bucket,
+    count(*) as calls
+from bucketed_calls
+group by signature

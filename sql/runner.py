@@ -1,0 +1,164 @@
+"""Keeps the SQL models up to date: only those that a query needs, and only for sessions that changed.
+
+A file in `models/` is one query, with its `grain`, `key` and `scope` in a header. The scope is one of:
+
+- `session`: a table with a `session_id`, whose rows depend only on that session and on those it shares things with;
+- `store`: a table that is computed whole;
+- `view`.
+
+A file in `views/` creates one public view, with its comments.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from xxhash import xxh3_64_hexdigest
+
+from .database import SQL_FOLDER, Database, query_text
+
+_TABLE_READ = re.compile(r"\b(?:from|join)\s+(?:internal\.|main\.)?(\w+)")
+_NAMED_STEP = re.compile(r"\b(\w+) as (?:(?:not )?materialized )?\(")
+_HEADER_LINE = re.compile(r"^-- (grain|key|scope): (.+)$", re.MULTILINE)
+_ONLY_CHANGED = "where session_id in (select session_id from changed_sessions)"
+
+
+class Model(NamedTuple):
+    name: str
+    sql: str
+    grain: str
+    key: str
+    scope: str
+
+
+class Filled(NamedTuple):
+    """A table that Python fills. It is emptied when `version` changes; `fill` adds whatever is missing."""
+
+    version: str
+    fill: Callable[[], None]
+
+
+class _Built(NamedTuple):
+    fingerprint: str
+    load_number: int
+
+
+@cache
+def model_files() -> dict[str, Path]:
+    return {path.stem: path for folder in ("models", "views") for path in sorted((SQL_FOLDER / folder).glob("*.sql"))}
+
+
+@cache
+def read_model(name: str) -> Model:
+    path = model_files()[name]
+    sql = path.read_text(encoding="utf-8")
+    header = dict(_HEADER_LINE.findall(sql))
+    return Model(
+        name, sql, header["grain"], header["key"], "public" if path.parent.name == "views" else header["scope"]
+    )
+
+
+def tables_read(sql: str) -> list[str]:
+    code = re.sub(r"--.*|'[^']*'", "", sql)
+    return sorted(set(_TABLE_READ.findall(code)) - set(_NAMED_STEP.findall(code)))
+
+
+class Runner:
+    """Brings models up to date with the pieces loaded so far. Make a new one after each load."""
+
+    def __init__(self, database: Database, filled: Mapping[str, Callable[[], Filled]]) -> None:
+        self._database = database
+        self._filled = filled
+        rows = database.rows("select * from built")
+        self._built = {row["model"]: _Built(row["fingerprint"], row["load_number"]) for row in rows}
+        self._load_number = last_load_number(database)
+        self._fresh: dict[str, str] = {}
+        self._changed_since: int | None = None
+
+    def prepare(self, names: Iterable[str]) -> None:
+        wanted = [name for name in names if name not in self._fresh and self._is_computed(name)]
+        if wanted:
+            with self._database.transaction():
+                for name in wanted:
+                    self._prepare(name)
+
+    def _is_computed(self, name: str) -> bool:
+        return name in self._filled or name in model_files()
+
+    def _prepare(self, name: str) -> str:
+        """Returns the fingerprint of everything that the table is computed from, other than the pieces."""
+        if name not in self._fresh:
+            self._fresh[name] = self._fill(name) if name in self._filled else self._build(read_model(name))
+        return self._fresh[name]
+
+    def _fill(self, name: str) -> str:
+        filled, built = self._filled[name](), self._built.get(name)
+        if built != (filled.version, self._load_number):
+            if built is None or built.fingerprint != filled.version:
+                self._database.rows(f"delete from {name}")
+            filled.fill()
+            self._record(name, filled.version)
+        return filled.version
+
+    def _build(self, model: Model) -> str:
+        inputs = [name for name in tables_read(model.sql) if name != model.name]
+        upstream = [self._prepare(name) for name in inputs if self._is_computed(name)]
+        fingerprint = xxh3_64_hexdigest("\n".join([model.sql, *upstream]).encode())
+        built = self._built.get(model.name)
+        if built is None or built.fingerprint != fingerprint:
+            self._create(model)
+        elif built.load_number == self._load_number or model.scope in ("view", "public"):
+            return fingerprint
+        elif model.scope == "session":
+            self._update(model, inputs, built.load_number)
+        else:
+            self._create(model)
+        self._record(model.name, fingerprint)
+        return fingerprint
+
+    def _create(self, model: Model) -> None:
+        if model.scope == "public":
+            self._database.rows(model.sql)
+            return
+        kind, other = ("view", "table") if model.scope == "view" else ("table", "view")
+        if model.name in self._built and self._database.rows(
+            query_text("store/has_object"), name=model.name, kind=other
+        ):
+            self._database.rows(f"drop {other} internal.{model.name}")
+        self._database.rows(f"create or replace {kind} internal.{model.name} as\n{model.sql}")
+
+    def _update(self, model: Model, inputs: list[str], load_number: int) -> None:
+        self._find_changed_sessions(load_number)
+        # The model runs as written, with each input replaced by the part that belongs to the changed sessions.
+        narrowed = ", ".join(
+            f"{name} as (select * from internal.{name} {_ONLY_CHANGED})" for name in inputs if _is_by_session(name)
+        )
+        self._database.rows(f"delete from {model.name} {_ONLY_CHANGED}")
+        steps = f"with {narrowed}" if narrowed else ""
+        self._database.rows(f"insert into {model.name} {steps} select * from (\n{model.sql}\n) {_ONLY_CHANGED}")
+
+    def _find_changed_sessions(self, load_number: int) -> None:
+        if self._changed_since != load_number:
+            self._database.rows(query_text("store/changed_sessions"), load_number=load_number)
+            while self._database.rows(query_text("store/add_related_sessions"))[0]["Count"]:
+                pass
+            self._changed_since = load_number
+
+    def _record(self, name: str, fingerprint: str) -> None:
+        self._database.delete("built", "model", [name])
+        self._database.rows(
+            "insert into built values ($name, $fingerprint, $number)",
+            name=name,
+            fingerprint=fingerprint,
+            number=self._load_number,
+        )
+
+
+def last_load_number(database: Database) -> int:
+    return database.rows("select coalesce(max(load_number), 0) as number from pieces")[0]["number"]
+
+
+def _is_by_session(name: str) -> bool:
+    return name.startswith("seen_") or (name in model_files() and read_model(name).scope == "session")

@@ -1,0 +1,30 @@
+"""Runs a user's own SQL, which can read the store and nothing else."""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from ..models.errors import InputError
+from .database import connect
+
+_STORE_FAULTS = (duckdb.IOException, duckdb.FatalException, duckdb.OutOfMemoryException)
+
+
+@contextmanager
+def user_query(path: Path, sql: str) -> Generator[duckdb.DuckDBPyRelation]:
+    """The result of the last statement. Fetch it inside the block, where mistakes become `InputError`s."""
+    with connect(path, read_only=True, enable_external_access=False) as connection:
+        connection.execute(
+            "set global timezone = 'UTC'; set enable_progress_bar = false; set lock_configuration = true"
+        )
+        try:
+            relation: duckdb.DuckDBPyRelation | None = connection.sql(sql)
+            if relation is None:  # pyright: ignore[reportUnnecessaryComparison] (it is None for DDL)
+                raise InputError("the statement returns no rows; give a query such as: select * from sessions")
+            yield relation
+        except _STORE_FAULTS:
+            raise
+        except duckdb.Error as error:
+            raise InputError(str(error)) from error

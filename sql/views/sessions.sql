@@ -1,0 +1,33 @@
+-- grain: one session
+-- key: session_id
+create or replace view main.sessions as
+select
+    session_id,
+    title,
+    project,
+    git_branch,
+    client_version,
+    label,
+    started_at,
+    ended_at,
+    turns,
+    requests,
+    unpriced_requests,
+    cost_usd,
+    is_lower_bound
+from internal.costed_sessions;
+
+comment on view main.sessions is 'One session';
+comment on column main.sessions.session_id is 'As Claude Code names it';
+comment on column main.sessions.title is 'Its title, else the start of its first prompt';
+comment on column main.sessions.project is 'The folder that it started in';
+comment on column main.sessions.git_branch is 'The branch that it spent most requests on';
+comment on column main.sessions.client_version is 'The last version of Claude Code that ran it';
+comment on column main.sessions.label is 'Whose bundle it was merged from; null for this store''s own';
+comment on column main.sessions.started_at is 'UTC';
+comment on column main.sessions.ended_at is 'UTC';
+comment on column main.sessions.turns is 'The prompts that it was given';
+comment on column main.sessions.requests is 'Its requests, subagents included and those inherited by a fork left out';
+comment on column main.sessions.unpriced_requests is 'Those of them that cost_usd leaves out';
+comment on column main.sessions.cost_usd is 'At list prices; null if none of its requests has a price';
+comment on column main.sessions.is_lower_bound is 'Some output counts may be placeholders';

@@ -1,0 +1,41 @@
+-- grain: one tool-use id
+-- key: tool_call_id
+create or replace view main.tool_calls as
+select
+    calls.tool_call_id,
+    calls.request_id,
+    calls.session_id,
+    placed.agent_id,
+    placed.turn_id,
+    calls.called_at,
+    calls.tool_name,
+    calls.mcp_server,
+    calls.command,
+    calls.bucket,
+    calls.rule,
+    calls.is_partial,
+    calls.outcome,
+    calls.result_bytes,
+    if(parts.tool_call_id is null, 0, parts.cost_usd) as carry_usd
+from internal.bucketed_calls as calls
+left join internal.placed_requests as placed on calls.request_id = placed.request_id
+left join internal.context_parts as parts on calls.tool_call_id = parts.tool_call_id;
+
+comment on view main.tool_calls is 'One tool-use id';
+comment on column main.tool_calls.tool_call_id is 'The transcript''s tool-use id';
+comment on column main.tool_calls.request_id is 'The request whose response made the call';
+comment on column main.tool_calls.session_id is 'That request''s session';
+comment on column main.tool_calls.agent_id is 'The subagent; null on the main thread';
+comment on column main.tool_calls.turn_id is 'The prompt that led to it';
+comment on column main.tool_calls.called_at is 'UTC';
+comment on column main.tool_calls.tool_name is 'As the model called it';
+comment on column main.tool_calls.mcp_server is 'The server of an MCP tool';
+comment on column main.tool_calls.command is 'The command given to a shell tool';
+comment on column main.tool_calls.bucket is 'What the call does, under the rules in force';
+comment on column main.tool_calls.rule is 'The rule that decided the bucket';
+comment on column main.tool_calls.is_partial is 'Only part of the command could be parsed';
+comment on column main.tool_calls.outcome is
+'ok, error, denied (by a rule or hook), rejected (by the person), unavailable or unanswered';
+comment on column main.tool_calls.result_bytes is 'The size of the result''s text; null without a result';
+comment on column main.tool_calls.carry_usd is
+'What its result cost when written and at every later read. An allocation';
