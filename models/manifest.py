@@ -1,0 +1,191 @@
+"""The format of a study's manifest."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from .documents import Section, suggest
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Text = Annotated[str, Field(min_length=1)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_one_or_many, json_schema_input_type=Text | list[Text])]
+NameOrNumber = Annotated[str, Field(coerce_numbers_to_str=True)]
+
+_KEYS_BY_KIND = {
+    "sessions": {"snapshots"},
+    "files": {"sidecar", "snapshots"},
+    "table": {"rows", "table", "columns", "metrics"},
+    "snapshots": set[str](),
+}
+
+
+class Columns(Section):
+    """Our name for a column = the table's name for it, or a dotted path. One that has our name needs no entry."""
+
+    arm: Text | None = None
+    task: Text | None = None
+    rep: Text | None = None
+    setting: Text | None = None
+    kind: Text | None = Field(None, description="The kind of task.")
+    passed: Text | None = None
+    discarded: Text | None = Field(None, description="Why the run enters no comparison; empty if it does.")
+    answer: Text | None = Field(None, description="The final answer, for a task's `expect`.")
+    model: Text | None = None
+    client_version: Text | None = None
+    started_at: Text | None = None
+    wall_ms: Text | None = None
+    cost_usd: Text | None = Field(None, description="Without it, cost is computed from the model and the tokens.")
+    reported_usd: Text | None = None
+    token_equiv: Text | None = None
+    input_tokens: Text | None = None
+    output_tokens: Text | None = None
+    cache_read_tokens: Text | None = None
+    cache_write_5m_tokens: Text | None = None
+    cache_write_1h_tokens: Text | None = None
+    tool_calls: Text | None = Field(None, description="A count, a list of tool names, or name -> count.")
+    size: Text | None = Field(None, description="What the metrics scale with, such as a number of tools.")
+    gold: Text | None = Field(None, description="The servers that the task needs.")
+    servers: Text | None = Field(None, description="The servers that were mounted, or that were candidates.")
+    ranking: Text | None = Field(None, description="Servers, best first.")
+
+
+class Sidecar(Section):
+    """A JSON file beside each run's file, and its keys (or dotted paths) for what it says about the run."""
+
+    file: Text
+    passed: Text | None = None
+    started_at: Text | None = None
+    commit: Text | None = None
+
+
+class Source(Section):
+    """Where runs come from."""
+
+    kind: Literal["sessions", "files", "table", "snapshots"]
+    path: Text | None = Field(
+        None,
+        description="Relative to the manifest. For files and snapshots, a pattern with {arm}, {task}, {rep}, "
+        "{setting} and {when}. Snapshots with no path are those recorded with `costreplay snapshot --arm --task`.",
+    )
+    setting: Text | None = Field(None, description="Arms are compared only inside a setting.")
+    arm: Text | None = Field(None, description="The arm of every run, where the source does not say.")
+    snapshots: Text | None = Field(None, description="A pattern for `/cost` text; {when} is before or after.")
+    sidecar: Sidecar | None = None
+    rows: Text | None = Field(None, description="In a JSON document, the key or dotted path of the list of runs.")
+    table: Text | None = Field(None, description="In a SQLite file, the table.")
+    columns: Columns = Columns()
+    metrics: dict[Text, Text] = Field(default_factory=dict, description="Any other measure = its column.")
+
+    @model_validator(mode="after")
+    def _check_keys_fit_kind(self) -> Self:
+        if self.path is None and self.kind != "snapshots":
+            raise ValueError("path: this key is required")
+        for key in sorted(self.model_fields_set - {"kind", "path", "setting", "arm"} - _KEYS_BY_KIND[self.kind]):
+            kinds = " or ".join(repr(kind) for kind, keys in _KEYS_BY_KIND.items() if key in keys)
+            raise ValueError(f"{key}: only a source of kind {kinds} takes this key")
+        return self
+
+
+class Claim(Section):
+    """What a vendor says of the arm."""
+
+    text: Text
+    ratio: float = Field(gt=0, allow_inf_nan=False, description='Against the control: "7% cheaper" is 0.93.')
+
+
+class Arm(Section):
+    label: Text | None = Field(None, description="How reports name it.")
+    branch: Texts = Field((), description="In a sessions source, its git branch. `*` is a wildcard.")
+    session: Texts = Field((), description="In a sessions source, its session ids, or their starts.")
+    subagent: Text | None = Field(None, description="In a sessions source, its subagent type.")
+    servers: Texts = Field((), description="The MCP servers that it is meant to use.")
+    forbid: Texts = Field((), description="Buckets or tool names that it must not use.")
+    settings: Text | None = Field(None, description="Its Claude Code settings file, for the deny rules.")
+    preflight: Text | None = Field(None, description="What `study preflight` wrote for this arm.")
+    claim: Claim | None = None
+    discarded: Text | None = Field(None, description="Why it enters no comparison. It is still reported.")
+    note: Text | None = None
+
+
+class Task(Section):
+    prompt: Text | None = Field(None, description="In a sessions source, text that only its first prompt contains.")
+    kind: Text | None = None
+    expect: Texts = Field((), description="The final answer must contain all of these.")
+    gold: Texts = Field((), description="The servers that the task needs.")
+    note: Text | None = None
+
+
+class RunNote(Section):
+    """What the author knows about a run. Without `rep` or `setting`, it concerns all of them."""
+
+    arm: Text
+    task: NameOrNumber
+    rep: NameOrNumber | None = None
+    setting: Text | None = None
+    passed: bool | None = None
+    discarded: Text | None = Field(None, description="Why it enters no comparison. It is still reported.")
+    note: Text | None = None
+
+
+class Judge(Section):
+    """A third subagent that scores the answers of two."""
+
+    subagent: Text
+    agent_a: Text = Field(description="The arm that the judge knows as agent_a.")
+    agent_b: Text
+
+
+class Notes(Section):
+    """The author's own words, for the report's section of that name."""
+
+    verdict: Text | None = None
+    caveats: Text | None = None
+    results: Text | None = None
+    tools: Text | None = None
+    pacing: Text | None = None
+    failures: Text | None = None
+    cohort: Text | None = None
+    discarded: Text | None = None
+    limits: Text | None = None
+    method: Text | None = None
+
+
+class Manifest(Section):
+    """A costreplay study: which runs there are, and what to compare."""
+
+    title: Text | None = None
+    control: Text | None = Field(None, description="The arm that the others are compared with.")
+    metric: Text = Field("cost_usd", description="What is compared. Less is better.")
+    contrasts: tuple[tuple[Text, Text], ...] = Field((), description="More pairs to compare: [arm, against].")
+    tasks_per_day: float | None = Field(None, gt=0, allow_inf_nan=False, description="For a monthly projection.")
+    preflight: Text | None = Field(
+        None, description="What `study preflight` wrote. Default: preflight.json beside the manifest, if there is one."
+    )
+    columns: Columns = Field(Columns(), description="The default for every table source.")
+    metrics: dict[Text, Text] = Field(default_factory=dict, description="The default for every table source.")
+    sources: tuple[Source, ...] = Field(min_length=1)
+    arms: dict[Text, Arm] = Field(default_factory=dict)
+    tasks: dict[Text, Task] = Field(default_factory=dict)
+    runs: tuple[RunNote, ...] = ()
+    judge: Judge | None = None
+    notes: Notes = Notes()
+
+    def arm(self, name: str) -> Arm:
+        """An arm found in a path or a column need not be declared."""
+        return self.arms.get(name) or Arm()
+
+    def task(self, name: str) -> Task:
+        return self.tasks.get(name) or Task()
+
+    @model_validator(mode="after")
+    def _check_judge(self) -> Self:
+        for key in ("agent_a", "agent_b") if self.judge else ():
+            if not self.arm(arm := getattr(self.judge, key)).subagent:
+                paired = [name for name, declared in self.arms.items() if declared.subagent]
+                hint = suggest(arm, paired) if paired else "give two arms a `subagent`"
+                raise ValueError(f"judge.{key}: {arm!r} is not an arm with a subagent; {hint}")
+        return self
