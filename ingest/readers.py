@@ -6,11 +6,13 @@ from datetime import datetime
 from pathlib import PurePath
 from typing import NamedTuple
 
-from . import recognise
+from . import recognise, totals
 from .archive import Piece
+from .cost_text import read_screens
 from .decoding import DECODE_ERRORS, decode_record, salvage, whole_objects
 from .records import Record, text_or_none
 from .rows import Agent, Problem, Row
+from .status_line import read_statuses
 from .transcript import TranscriptReader
 
 
@@ -40,7 +42,7 @@ def records_of(piece: Piece, content: bytes) -> Iterator[tuple[int, Record | str
 
 
 def _lines(piece: Piece, content: bytes) -> Iterator[bytes]:
-    if piece.kind != recognise.JSON_DOCUMENT:
+    if piece.kind not in (recognise.JSON_DOCUMENT, recognise.STATUS_DOCUMENT):
         return io.BytesIO(content)
     # An indented object, several of them, or the array that `--verbose` prints: one long line of glued records.
     return iter([content.removeprefix(b"\xef\xbb\xbf").strip().removeprefix(b"[").removesuffix(b"]")])
@@ -57,6 +59,21 @@ def _read_records(piece: Piece, content: bytes) -> Reading:
         except DECODE_ERRORS:
             reader.rows.append(_problem(piece, number, "a tool's input could not be read"))
     return Reading(reader.rows, reader.first_at)
+
+
+def _read_cost_text(piece: Piece, content: bytes) -> Reading:
+    file, session_id = (piece.piece_id, piece.source_id), (piece.tags or {}).get("session")
+    return Reading(
+        [
+            totals.from_screen((*file, piece.first_line + screen.lines_before, session_id, None), screen)
+            for screen in read_screens(content)
+        ]
+    )
+
+
+def _read_status_lines(piece: Piece, content: bytes) -> Reading:
+    numbered = enumerate(_lines(piece, content), piece.first_line)
+    return Reading([row for number, line in numbered for row in read_statuses(piece, number, line)])
 
 
 def _read_subagent_meta(piece: Piece, content: bytes) -> Reading:
@@ -99,4 +116,7 @@ _READERS: dict[str, Callable[[Piece, bytes], Reading]] = {
     recognise.RESULT: _read_records,
     recognise.JSON_DOCUMENT: _read_records,
     recognise.SUBAGENT_META: _read_subagent_meta,
+    recognise.COST_TEXT: _read_cost_text,
+    recognise.STATUS_LINES: _read_status_lines,
+    recognise.STATUS_DOCUMENT: _read_status_lines,
 }

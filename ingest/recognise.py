@@ -2,13 +2,19 @@
 
 import re
 
+from .cost_text import is_cost_text
+from .status_line import opens_with_status
+
 TRANSCRIPT = "transcript"
 STREAM = "stream-json"
 RESULT = "result"
 JSON_DOCUMENT = "json-document"
 SUBAGENT_META = "subagent-meta"
+COST_TEXT = "cost-text"
+STATUS_LINES = "status-line"
+STATUS_DOCUMENT = "status-document"
 # These grow by appending lines. Any other kind is read whole each time it changes.
-LINE_KINDS = frozenset({TRANSCRIPT, STREAM, RESULT})
+LINE_KINDS = frozenset({TRANSCRIPT, STREAM, RESULT, STATUS_LINES})
 
 HEAD_BYTES = 64 * 1024
 
@@ -21,10 +27,24 @@ _RECORD_TYPE = re.compile(
 )
 _BILLED_MESSAGE = re.compile(rb'"usage"\s*:\s*\{[^{}]*"(?:input|output)_tokens"')
 _SUBAGENT_META = re.compile(rb'\A\W*\{(?:[^{}]*,)?\s*"agentType"\s*:')
+_OPENS_WITH_JSON = re.compile(rb'(?:\xef\xbb\xbf)?[\0\s]*(?:\[\s*)?\{\s*"')
+_SPANS_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[|\{[ \t\r]*\n)")
 
 
 def recognise(head: bytes) -> str | None:
     """The kind of a file that starts with `head`, or None if it is none of ours."""
+    return _kind_of_records(head) or _kind_of_snapshots(head[:HEAD_BYTES])
+
+
+def _kind_of_snapshots(head: bytes) -> str | None:
+    if not _OPENS_WITH_JSON.match(head):
+        return COST_TEXT if is_cost_text(head) else None
+    if b'"total_cost_usd"' in head and opens_with_status(head):
+        return STATUS_DOCUMENT if _SPANS_LINES.match(head) else STATUS_LINES
+    return None
+
+
+def _kind_of_records(head: bytes) -> str | None:
     record_type, session_key = _RECORD_TYPE.search(head), _SESSION_KEY.search(head)
     is_streamed = bool(record_type and session_key and session_key[1] == b"session_id")
     if _SUBAGENT_META.match(head) and not record_type:

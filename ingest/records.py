@@ -196,6 +196,8 @@ class Record(Struct, gc=False):
     total_cost_usd: Dollars = None
     state_cost_usd: Dollars = field(default=None, name="totalCostUSD")
     state_started_ms: Annotated[int, Meta(ge=0, le=10**13)] | None = field(default=None, name="startTime")
+    state_duration_ms: Count = field(default=None, name="totalDuration")
+    state_api_duration_ms: Count = field(default=None, name="totalAPIDuration")
     model_usage: dict[str, ModelTotal] | None = field(default=None, name="modelUsage")
     usage: Usage | None = None
     is_error: bool | None = None

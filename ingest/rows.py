@@ -137,6 +137,10 @@ class Total(Row, kw_only=True):
     duration_ms: int | None = None
     is_fast: bool | None = None
     is_us_only: bool | None = None
+    api_duration_ms: int | None = None
+    # None if the figure is exact.
+    precision_usd: float | None = None
+    client_version: str | None = None
 
 
 class Problem(Row, kw_only=True):

@@ -1,10 +1,11 @@
-"""Rows for the client's own exact totals: `-p` results and `cost-state` lines."""
+"""Rows for the client's own totals: `-p` results, `cost-state` lines and `/cost` text."""
 
 from datetime import UTC, datetime
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
+from .cost_text import Screen
 from .records import Record
 from .rows import Place, Tokens, Total, plausible_utc
 
@@ -50,6 +51,25 @@ def from_cost_state(place: Place, record: Record) -> Total:
         reported_usd=record.state_cost_usd,
         models=_models(record),
         counter_started_at=plausible_utc(datetime.fromtimestamp((started_ms or 0) / 1000, UTC)),
+        duration_ms=record.state_duration_ms,
+        api_duration_ms=record.state_api_duration_ms,
+    )
+
+
+def from_screen(place: Place, screen: Screen, uuid: str | None = None, version: str | None = None) -> Total:
+    """Outside a transcript a screen is known by its figures, if they could not come about twice."""
+    is_unique = screen.reported_usd > 0 and screen.duration_ms is not None
+    figures = xxh3_64_hexdigest(msgspec.json.encode([screen[1:], None if is_unique else place[2]]))
+    return Total(
+        *place,
+        total_id=f"{uuid or ''}/{figures if uuid is None else screen.reported_usd}",
+        kind="cost-text",
+        reported_usd=screen.reported_usd,
+        models=screen.models,
+        duration_ms=screen.duration_ms,
+        api_duration_ms=screen.api_duration_ms,
+        precision_usd=screen.precision_usd,
+        client_version=version,
     )
 
 

@@ -1,13 +1,16 @@
 """Reads the records of a transcript, of stream-json or of a `-p` result into rows."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import PurePath
 
+import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from . import cohort, totals
 from .archive import Piece
+from .cost_text import read_screens
 from .outcomes import outcome_of
 from .prompts import read_prompt
 from .records import AgentSummary, Block, Message, ModelCall, Record, byte_length, text_of, text_or_none
@@ -15,6 +18,10 @@ from .responses import MAIN_THREAD, Responses, Thread
 from .rows import Agent, InlineLine, Mark, Place, Prompt, Result, Row, plausible_utc
 
 _MARK_BY_SYSTEM_SUBTYPE = {"compact_boundary": "compaction", "microcompact_boundary": "trim", "away_summary": "recap"}
+# Other commands, such as `/context` or a skill, can print a total that is not the client's.
+_COST_OUTPUT = re.compile(
+    r"<local-command-stdout>(?:\x1b\[\d+m|\s){0,9}(?:Total|Estimated) cost:|Total duration \(API\)"
+)
 
 
 class TranscriptReader:
@@ -83,8 +90,18 @@ class TranscriptReader:
         text = text_of(content)
         if text.startswith("[Request interrupted"):
             self._mark(place, "interrupt", thread)
-        elif thread is MAIN_THREAD:
+        elif thread is not MAIN_THREAD:
+            if text == "Warmup":
+                self._mark(place, "warm-up", thread, record.cwd)
+        elif text.startswith("<local-command-stdout>"):
+            self._read_command_output(place, record, text)
+        else:
             self._read_prompt(place, record, text)
+
+    def _read_command_output(self, place: Place, record: Record, text: str) -> None:
+        if _COST_OUTPUT.search(text):
+            uuid = record.uuid or f"{place[3]}/{place[4]}"
+            self.rows += [totals.from_screen(place, s, uuid, record.version) for s in read_screens(text.encode())]
 
     def _read_tool_result(self, place: Place, record: Record, result: Block) -> None:
         if not result.tool_use_id:
@@ -151,6 +168,9 @@ class TranscriptReader:
             # Stream-json does not repeat the prompt, but a run starts here.
             self._add_prompt(place, record, "headless", None)
             self.rows += cohort.from_init(place, record)
+        elif record.subtype == "local_command" and bytes(record.content).startswith(b'"<local-command-stdout>'):
+            text = msgspec.json.decode(bytes(record.content).decode(errors="replace"), type=str)
+            self._read_command_output(place, record, text)
         elif record.subtype == "task_started" and record.subagent_type:
             self._link_agent(place, record.task_id, record.tool_use_id, record.subagent_type)
 

@@ -72,7 +72,8 @@ create table seen_totals (
         model text, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint, cache_write_tokens bigint,
         cache_write_1h_tokens bigint, web_searches bigint
     ),
-    counter_started_at timestamp, ending text, duration_ms bigint, is_fast boolean, is_us_only boolean
+    counter_started_at timestamp, ending text, duration_ms bigint, is_fast boolean, is_us_only boolean,
+    api_duration_ms bigint, precision_usd double, client_version text
 );
 
 create table seen_problems (
