@@ -90,6 +90,18 @@ create table model_names (model text, priced_as text);
 
 create table labels (signature bigint, bucket text, rule text, program text, is_partial boolean, is_known boolean);
 
+-- Filled for a study each time it is compared. The figures are those that a table or a result file gives.
+create table study_runs (
+    study text, run_id integer, setting text, arm text, task text, rep text, passed boolean, discarded text,
+    cost_usd double, reported_usd double, token_equiv double, tool_calls bigint,
+    before_source_id bigint, after_source_id bigint
+);
+
+-- A run's requests: a whole session, one turn, or one subagent. `is_root` marks the subagent that is the run itself.
+create table study_members (
+    study text, run_id integer, session_id text, turn_id text, agent_id text, is_root boolean
+);
+
 -- A sum of floats depends on their order, which threads change. This one does not.
 create macro sum_usd(amount) as sum(amount::decimal(30, 10))::double;
 
