@@ -80,6 +80,7 @@ class Lifetimes(NamedTuple):
     one_hour_share: float | None
     unknown_gaps: int
     unpriced_requests: int
+    is_lower_bound: bool
 
     @property
     def saving_usd(self) -> float | None:

@@ -1,6 +1,6 @@
 """Tool calls by bucket, tool and MCP server, with the share of the bill that their results are allotted."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -81,11 +81,12 @@ def tool_use(ledger: "Ledger", filters: Filters, most_unknown: int = 10) -> Tool
     bill = total_spend(ledger, filters)
     rows = ledger.rows("tools/shares")
     calls = [row for row in rows if row["source"] is None]
+    buckets = _calls_by("bucket", calls)
     return ToolUse(
         ledger.rules.active.name,
         bill,
-        _calls("Total", calls),
-        _calls_by("bucket", calls),
+        add_up_calls("Total", buckets),
+        buckets,
         _calls_by("tool_name", calls),
         _calls_by("mcp_server", [row for row in calls if row["mcp_server"]]),
         [Share(row["source"], row["cost_usd"]) for row in rows if row["source"]],
@@ -94,24 +95,26 @@ def tool_use(ledger: "Ledger", filters: Filters, most_unknown: int = 10) -> Tool
     )
 
 
-def _calls_by(column: str, rows: Sequence["Row"]) -> list[Calls]:
-    gathered: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        gathered[row[column] or UNKNOWN].append(row)
-    groups = [_calls(name, its_rows) for name, its_rows in gathered.items()]
-    return sorted(groups, key=lambda group: (-(group.cost_usd or 0), -group.calls, group.name))
-
-
-def _calls(name: str, rows: Sequence["Row"]) -> Calls:
-    outcomes: Counter[str] = Counter()
-    for row in rows:
-        outcomes[row["outcome"]] += row["calls"]
-    answered = [row for row in rows if row["result_bytes"] is not None]
+def add_up_calls(name: str, groups: Sequence[Calls]) -> Calls:
+    sizes = [group.result_bytes for group in groups if group.result_bytes is not None]
     return Calls(
         name,
-        {outcome: outcomes[outcome] for outcome in OUTCOMES},
-        sum(row["result_bytes"] for row in answered) if answered or not rows else None,
-        max((row["largest_result_bytes"] for row in answered), default=None),
-        sum_known([row["cost_usd"] for row in rows]),
-        sum(row["unpriced_calls"] for row in rows),
+        {outcome: sum(group.outcomes[outcome] for group in groups) for outcome in OUTCOMES},
+        sum(sizes) if sizes or not groups else None,
+        max((group.largest_result_bytes or 0 for group in groups), default=None) if sizes else None,
+        sum_known([group.cost_usd for group in groups]),
+        sum(group.unpriced_calls for group in groups),
     )
+
+
+def _calls_by(column: str, rows: Sequence["Row"]) -> list[Calls]:
+    gathered: dict[str, list[Calls]] = defaultdict(list)
+    for row in rows:
+        outcomes = {outcome: row["calls"] if outcome == row["outcome"] else 0 for outcome in OUTCOMES}
+        gathered[row[column] or UNKNOWN].append(
+            Calls(
+                "", outcomes, row["result_bytes"], row["largest_result_bytes"], row["cost_usd"], row["unpriced_calls"]
+            )
+        )
+    groups = [add_up_calls(name, parts) for name, parts in gathered.items()]
+    return sorted(groups, key=lambda group: (-(group.cost_usd or 0), -group.calls, group.name))

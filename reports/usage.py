@@ -35,6 +35,11 @@ class Spend(NamedTuple):
     def total_tokens(self) -> int:
         return self.input_tokens + self.output_tokens + self.cache_write_tokens + self.cache_read_tokens
 
+    @property
+    def is_empty(self) -> bool:
+        """What a `-p` result counts beyond its lines has tokens, but is no request."""
+        return not (self.requests or self.total_tokens)
+
 
 class Usage(NamedTuple):
     """A spend with its parts by model, in the order of first use. The times are None if no request has one."""

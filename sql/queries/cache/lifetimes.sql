@@ -53,7 +53,8 @@ select
     count(*) filter (where kept_tokens > 0) as misses_avoided_at_one_hour,
     sum(cache_write_1h_tokens) / nullif(sum(written_tokens), 0) as one_hour_share,
     count(*) filter (where is_gap_unknown) as unknown_gaps,
-    count(*) - count(cost_usd) as unpriced_requests
+    count(*) - count(cost_usd) as unpriced_requests,
+    bool_or(is_unsettled) as is_lower_bound
 from moved
 group by is_main
 order by thread
