@@ -107,9 +107,22 @@ create macro sum_usd(amount) as sum(amount::decimal(30, 10))::double;
 
 create macro seconds_between(earlier, later) as (epoch_ms(later) - epoch_ms(earlier)) / 1000;
 
+create macro version_parts(version) as
+list_transform(regexp_extract_all(version, '\d+'), lambda part: try_cast(part as integer));
+
 -- Clients up to 2.1.133 count each `-p` run apart, keep their total at /clear, and price all writes as five-minute.
-create macro is_old_client(version) as
-list_transform(regexp_extract_all(version, '\d+'), lambda part: try_cast(part as integer)) <= [2, 1, 133];
+create macro is_old_client(version) as version_parts(version) <= [2, 1, 133];
+
+-- Clients from 2.1.283 do none of that, and save their total whenever they exit. Those in between may do either.
+create macro is_new_client(version) as version_parts(version) >= [2, 1, 283];
+
+-- How far `/cost` text, which prints 1.2k, 3.4m or 5.6b, can be from a true count.
+create macro printed_slack(tokens, precision_usd) as
+case when precision_usd = 0 or tokens < 1e3 then 0 when tokens < 1e6 then 50 when tokens < 1e9 then 5e4 else 5e7 end;
+
+-- Unlike `list_inner_product`, this lets a rate be unknown.
+create macro priced_at(tokens, rates) as
+list_sum(list_transform(list_zip(tokens, rates), lambda pair: pair[1] * pair[2]));
 
 -- A result's input, output, cache-read and cache-write tokens over all models.
 create macro token_counts(models) as [
@@ -120,3 +133,6 @@ create macro token_counts(models) as [
 ];
 
 create macro less_counts(whole, part) as list_transform(list_zip(whole, part), lambda pair: pair[1] - pair[2]);
+
+create macro left_over(whole, part, other_part) as
+greatest(whole - coalesce(part, 0) - coalesce(other_part, 0), 0)::bigint;

@@ -46,6 +46,19 @@ known as (
     group by all
 ),
 
+filed_elsewhere as (
+    select
+        session_id,
+        priced_as,
+        sum(input_tokens) as input_tokens,
+        sum(output_tokens) as output_tokens,
+        sum(cache_read_tokens) as cache_read_tokens,
+        sum(cache_write_tokens) as cache_write_tokens,
+        sum(cache_write_1h_tokens) as cache_write_1h_tokens
+    from startup_agents
+    group by session_id, priced_as
+),
+
 last_seen as (
     select
         results.session_id,
@@ -64,15 +77,16 @@ unlisted as (
         coalesce(known.model, spend.model) as model,
         spend.is_fast,
         spend.is_us_only,
-        greatest(spend.input_tokens - coalesce(known.input_tokens, 0), 0)::bigint as input_tokens,
-        greatest(spend.output_tokens - coalesce(known.output_tokens, 0), 0)::bigint as output_tokens,
-        greatest(spend.cache_read_tokens - coalesce(known.cache_read_tokens, 0), 0)::bigint as cache_read_tokens,
-        greatest(spend.cache_write_tokens - coalesce(known.cache_write_tokens, 0), 0)::bigint as written,
-        greatest(spend.cache_write_1h_tokens - coalesce(known.cache_write_1h_tokens, 0), 0)::bigint as written_1h,
-        greatest(spend.web_searches - coalesce(known.web_searches, 0), 0)::bigint as web_searches,
+        left_over(spend.input_tokens, known.input_tokens, strays.input_tokens) as input_tokens,
+        left_over(spend.output_tokens, known.output_tokens, strays.output_tokens) as output_tokens,
+        left_over(spend.cache_read_tokens, known.cache_read_tokens, strays.cache_read_tokens) as cache_read_tokens,
+        left_over(spend.cache_write_tokens, known.cache_write_tokens, strays.cache_write_tokens) as written,
+        left_over(spend.cache_write_1h_tokens, known.cache_write_1h_tokens, strays.cache_write_1h_tokens) as written_1h,
+        left_over(spend.web_searches, known.web_searches, 0) as web_searches,
         spend.output_tokens >= coalesce(known.output_tokens, 0) as is_whole_session
     from result_spend as spend
     left join known on spend.session_id = known.session_id and spend.priced_as is not distinct from known.priced_as
+    left join filed_elsewhere as strays on spend.session_id = strays.session_id and spend.priced_as = strays.priced_as
     where spend.session_id not in (select unknown_inheritances.session_id from unknown_inheritances)
 )
 

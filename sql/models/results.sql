@@ -40,8 +40,10 @@ candidates as (
             when later.source_id = earlier.source_id
                 then earlier.line < later.line and list_min(less_counts(later.counts, earlier.counts)) >= 0
             else
-                not later.is_from_old_client and list_sum(earlier.counts) < list_sum(later.counts)
-                and list_min(less_counts(later.counts_before, earlier.counts)) >= 0
+                not later.is_from_old_client and list_min(less_counts(later.counts_before, earlier.counts)) >= 0
+                -- A run that made no request, such as `-p /cost`, restates the total.
+                and (list_sum(earlier.counts), list_sum(earlier.counts_before), earlier.total_id)
+                < (list_sum(later.counts), list_sum(later.counts_before), later.total_id)
         end
     union all
     -- A fork starts from exactly its parent's total.
@@ -59,7 +61,9 @@ candidates as (
 )
 
 select
-    dated.* exclude (piece_id, kind, counter_started_at, counts, counts_before),
+    dated.* exclude (
+        piece_id, kind, counter_started_at, api_duration_ms, precision_usd, client_version, counts, counts_before
+    ),
     candidates.previous_total_id,
     candidates.previous_session_id
 from dated

@@ -1,6 +1,28 @@
 -- Adds the sessions that share something with a changed one, since either can take it over from the other.
 insert into changed_sessions
-with shared as not materialized (
+with warmed_folders as (
+    -- Start-up agents can be filed under another session than the one whose total counts them.
+    select distinct
+        prompts.session_id,
+        prompts.cwd
+    from seen_prompts as prompts
+    where
+        prompts.session_id in (select totals.session_id from seen_totals as totals)
+        and prompts.cwd in (select marks.detail from seen_marks as marks where marks.kind = 'warm-up')
+),
+
+shared as not materialized (
+    select
+        session_id,
+        hash(cwd) as thing
+    from warmed_folders
+    union all
+    select
+        session_id,
+        hash(detail) as thing
+    from seen_marks
+    where kind = 'warm-up' and detail in (select warmed_folders.cwd from warmed_folders)
+    union all
     select
         session_id,
         hash(request_id) as thing
