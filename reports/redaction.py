@@ -1,8 +1,12 @@
 """Stand-ins for whatever a shared report must not give away."""
 
 import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Collection
+from functools import cache
+
+from ..classify.defaults import default_rules_text
 
 REMOVED = "(removed)"
 
@@ -46,3 +50,12 @@ class Redactor:
 
     def tool(self, name: str) -> str:
         return self.name("tool", name, _BUILT_IN_TOOLS)
+
+    def bucket(self, name: str) -> str:
+        """A bucket that the user's rules add is a name of theirs."""
+        return self.name("bucket", name, _default_buckets()) if self.is_on else name
+
+
+@cache
+def _default_buckets() -> list[str]:
+    return tomllib.loads(default_rules_text())["order"]

@@ -1,0 +1,40 @@
+"""What the usage report and the session report say about their own making."""
+
+from .. import __version__
+from ..ledger.ledger import Ledger
+from .formats import one_line
+from .page import Items, Strong, Text
+from .page_cells import day
+from .periods import Zone
+from .redaction import Redactor
+
+
+def rule_set_name(ledger: Ledger, names: Redactor) -> str:
+    rules = ledger.rules.active
+    return one_line(rules._replace(origin=names.text(rules.origin, "own rules")).name, 160)
+
+
+def provenance(ledger: Ledger, zone: Zone, names: Redactor, *more: Text) -> Items:
+    own_prices = ", with your own price file over them" if ledger.prices.user_text else ""
+    items: list[Text] = [
+        [
+            Strong("Cost "),
+            "is recomputed from each request's token counts, and a request counts once however many files hold it. "
+            f"Rates are list prices as of {day(ledger.prices.as_of)}{own_prices}. Claude Code also makes small "
+            "requests, such as for titles, that transcripts do not record.",
+        ],
+        [
+            Strong("A cache miss "),
+            "is a request that failed to read at least 2,000 tokens, and over 5%, of what its thread had cached. "
+            "Its rebuild is what writing those tokens cost above reading them.",
+        ],
+        [Strong("Buckets "), f"come from the rule set {rule_set_name(ledger, names)}."],
+        *more,
+        [
+            Strong("Written by "),
+            f"costreplay {__version__}. Dates and times are in {zone.name}. Tool output is never included.",
+        ],
+    ]
+    if names.is_on:
+        items.append([Strong("Redacted: "), "prompts, titles, commands and paths are removed, and names are numbered."])
+    return Items(items)

@@ -1,0 +1,144 @@
+"""A session's prompts, each as a fold that opens to its requests and calls."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..sql.database import Row
+from .formats import compact, counted, duration, one_line, usd
+from .page import Block, Code, Fold, Muted, Paragraph, Quotation, Share, Span, Strong, Table, Text
+from .page_cells import cost, size, when
+from .periods import Zone
+from .redaction import Redactor
+from .session_chart import PAUSE_SECONDS
+
+_SUMMARY_WIDTH = 90
+_QUOTED_WIDTH = 1500
+_MOST_REQUESTS = 500
+_HEADERS = ["#", "Cost", "Context", "What the model did", "Result", "Cost to carry"]
+_CACHE_STATES = {"warm": "warm", "expired": "lost", "cold": "empty", "shared": "partly warm already"}
+_PURPOSES = {
+    "turn": "replied",
+    "compaction": "compacted the conversation",
+    "advisor": "asked an advisor",
+    "side": "a request outside the conversation",
+    "remainder": "the rest of the total in the client's result",
+}
+
+
+def turn_anchor(number: int | None) -> str:
+    return f"prompt-{number or 0}"
+
+
+def agent_name(agent: Row, names: Redactor) -> str:
+    return one_line(names.agent(agent["agent_type"]), 40) if agent["agent_type"] else "subagent"
+
+
+def turn_folds(
+    turns: Sequence[Row],
+    requests: Sequence[Row],
+    calls: Sequence[Row],
+    agents: Sequence[Row],
+    names: Redactor,
+    zone: Zone,
+) -> list[Block]:
+    requests_of, calls_of = _grouped(requests, "turn_number"), _grouped(calls, "request_id")
+    agent_names = {agent["agent_id"]: agent_name(agent, names) for agent in agents}
+    dearest = max((turn["cost_usd"] or 0 for turn in turns), default=0)
+    folds: list[Block] = []
+    if unprompted := requests_of[None]:
+        table = _requests_table(unprompted, calls_of, agent_names, names)
+        folds.append(
+            Fold(Muted("Requests with no recorded prompt"), [table], cost(_summed(unprompted)), turn_anchor(None))
+        )
+    for turn in turns:
+        own, prompt = requests_of[turn["turn_number"]], names.text(turn["prompt"] or "(not recorded)")
+        blocks: list[Block] = [Paragraph(_opening(turn, zone), is_aside=True)]
+        if len(prompt) > _SUMMARY_WIDTH:
+            blocks.insert(0, Quotation(prompt[:_QUOTED_WIDTH] + ("…" if len(prompt) > _QUOTED_WIDTH else "")))
+        if own:
+            blocks.append(_requests_table(own, calls_of, agent_names, names))
+        summary = [Strong(f"{turn['turn_number']}. "), one_line(prompt, _SUMMARY_WIDTH), Muted(_events(own))]
+        bar = Share((turn["cost_usd"] or 0) / dearest if dearest else None, cost(turn))
+        folds.append(Fold(summary, blocks, bar, turn_anchor(turn["turn_number"])))
+    return folds
+
+
+def _grouped(rows: Sequence[Row], key: str) -> defaultdict[Any, list[Row]]:
+    groups: defaultdict[Any, list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[row[key]].append(row)
+    return groups
+
+
+def _summed(requests: Sequence[Row]) -> Row:
+    priced = [request["cost_usd"] for request in requests if request["cost_usd"] is not None]
+    return {
+        "cost_usd": sum(priced) if priced else None,
+        "unpriced_requests": len(requests) - len(priced),
+        "is_lower_bound": any(request["is_lower_bound"] for request in requests),
+    }
+
+
+def _events(requests: Sequence[Row]) -> str:
+    agents = len({request["agent_id"] for request in requests} - {None})
+    misses = sum(bool(request["miss_cause"]) for request in requests)
+    events = [
+        agents and counted(agents, "subagent"),
+        misses and counted(misses, "cache miss", "cache misses"),
+        any(request["follows_compaction"] for request in requests) and "compacted",
+    ]
+    return "".join(f" · {event}" for event in events if event)
+
+
+def _opening(turn: Row, zone: Zone) -> str:
+    facts = [
+        turn["started_at"] and when(turn["started_at"], zone, has_time=True),
+        turn["gap_seconds"] and f"{duration(turn['gap_seconds'])} after the previous request",
+        turn["cache_state"] and f"cache {_CACHE_STATES[turn['cache_state']]}",
+        turn["carried_tokens"] and f"{compact(turn['carried_tokens'])} tokens carried in",
+        counted(turn["requests"], "request"),
+    ]
+    return " · ".join(fact for fact in facts if fact)
+
+
+def _requests_table(
+    requests: Sequence[Row], calls_of: dict[str, list[Row]], agent_names: dict[str, str], names: Redactor
+) -> Table:
+    rows: list[list[Text]] = []
+    for request in requests[:_MOST_REQUESTS]:
+        lead: list[Text] = [str(request["number"]), cost(request), compact(request["context_tokens"])]
+        if happened := _before(request, is_first=not rows):
+            rows.append(["", "", "", Muted(happened), "", ""])
+        agent = [Muted(f"↳ {agent_names.get(request['agent_id'], 'subagent')}: ")] if request["agent_id"] else []
+        for action, *figures in _actions(request, calls_of.get(request["request_id"], []), names):
+            rows.append([*lead, [*agent, *action], *figures])
+            lead = ["", "", ""]
+    if rest := requests[_MOST_REQUESTS:]:
+        rows.append(
+            ["", cost(_summed(rest)), "", Muted(f"{counted(len(rest), 'more request')}, in the CSV file"), "", ""]
+        )
+    return Table(_HEADERS, rows, text_columns=(3,))
+
+
+def _before(request: Row, is_first: bool) -> str:
+    seconds = request["quiet_seconds"] or 0
+    happened = [
+        not is_first and seconds >= PAUSE_SECONDS and f"pause of {duration(seconds)}",
+        request["follows_compaction"] and "compaction",
+        request["miss_cause"] and f"cache miss ({request['miss_cause']}), {usd(request['rebuild_usd'])} to rebuild",
+    ]
+    return "; ".join(event for event in happened if event)
+
+
+def _actions(request: Row, calls: Sequence[Row], names: Redactor) -> Iterator[tuple[list[Span], str, str]]:
+    if not calls:
+        yield [Muted(_PURPOSES[request["purpose"]])], "", ""
+    for call in calls:
+        action: list[Span] = [one_line(names.tool(call["tool_name"] or "unnamed"), 60), " "]
+        if call["subject"] and not names.is_on:
+            action += [Code(one_line(call["subject"], 140)), " "]
+        action.append(Muted(names.bucket(call["bucket"])))
+        if call["outcome"] != "ok":
+            action += [" ", Strong(call["outcome"])]
+        yield action, size(call["result_bytes"]), usd(call["carry_usd"])

@@ -1,0 +1,148 @@
+"""The usage report's account of why: tools and other shares of the bill, and the cache."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from ..sql.database import Row
+from .cache_use import LIFETIME_ASSUMPTIONS, CacheUse
+from .formats import compact, counted, duration, one_line, percent, usd, whole
+from .page import Block, Code, Fold, Heading, Muted, Paragraph, Table, Text
+from .page_cells import cost, miss_cause, session_cell, share, shares_table, size, when
+from .periods import Zone
+from .redaction import Redactor
+from .tool_use import OUTCOMES, Calls, ToolUse
+from .usage import sum_known
+
+_MOST_ROWS = 20
+
+
+def money_blocks(use: ToolUse, total: Row, rule_set: str, names: Redactor) -> list[Block]:
+    shares: list[Row] = [each._asdict() for each in use.other_shares]
+    if use.total.cost_usd:
+        shares.append({"source": "tools", "cost_usd": use.total.cost_usd})
+    shares.sort(key=lambda row: -row["cost_usd"])
+    blocks: list[Block] = [shares_table(shares, total, names)] if shares else []
+    if not use.total.calls:
+        return [*blocks, Paragraph("No tool was called.")]
+    unread = counted(use.unreadable_lines, "line")
+    short = f" {unread} could not be read, so these counts are lower bounds." if use.unreadable_lines else ""
+    blocks += [
+        Heading("Tool results, by what the call did", "tools"),
+        _calls_table("Bucket", use.buckets, names.bucket),
+        Paragraph(f"Buckets come from the rule set {rule_set}.{short}", is_aside=True),
+        Fold("By tool", [_calls_table("Tool", use.tools, names.tool)], counted(len(use.tools), "tool")),
+    ]
+    if use.servers:
+        table = _calls_table("Server", use.servers, names.server)
+        blocks.append(Fold("By MCP server", [table], counted(len(use.servers), "server")))
+    if use.unknown_commands and not names.is_on:
+        rows: list[list[Text]] = [
+            [one_line(each.program or "(none)", 60), whole(each.calls), Code(one_line(each.example or "", 120))]
+            for each in use.unknown_commands
+        ]
+        advice = ["A rule of your own gives these a bucket: see ", Code("costreplay reclassify --help"), "."]
+        table = Table(["Program", "Calls", "Shortest command"], rows, (0, 2), footnote=advice)
+        blocks.append(Fold("The commonest commands that no rule knows", [table]))
+    return blocks
+
+
+def _calls_table(header: str, groups: Sequence[Calls], name: Callable[[str], str]) -> Table:
+    everything = _added(groups)
+    named: list[tuple[Text, Calls]] = [(one_line(name(group.name), 70), group) for group in groups[:_MOST_ROWS]]
+    if rest := groups[_MOST_ROWS:]:
+        named.append((Muted(counted(len(rest), "other")), _added(rest)))
+    outcomes = [outcome for outcome in OUTCOMES[1:] if everything.outcomes[outcome]]
+
+    def cells(label: Text, calls: Calls, bar: Text) -> list[Text]:
+        dollars = cost({"cost_usd": calls.cost_usd, "unpriced_requests": calls.unpriced_calls})
+        ended = [whole(calls.outcomes[outcome]) if calls.outcomes[outcome] else "–" for outcome in outcomes]
+        return [
+            label,
+            dollars,
+            bar,
+            whole(calls.calls),
+            *ended,
+            size(calls.result_bytes),
+            size(calls.largest_result_bytes),
+        ]
+
+    return Table(
+        [header, "Cost", "Share", "Calls", *map(str.capitalize, outcomes), "Results", "Largest"],
+        [cells(label, calls, share(calls.cost_usd, everything.cost_usd)) for label, calls in named],
+        total=cells("Total", everything, ""),
+    )
+
+
+def _added(groups: Sequence[Calls]) -> Calls:
+    sizes = [group.result_bytes for group in groups if group.result_bytes is not None]
+    return Calls(
+        "",
+        sum((Counter(group.outcomes) for group in groups), Counter[str]()),
+        sum(sizes) if sizes else None,
+        max((group.largest_result_bytes or 0 for group in groups), default=0) if sizes else None,
+        sum_known([group.cost_usd for group in groups]),
+        sum(group.unpriced_calls for group in groups),
+    )
+
+
+def rebuilds(cache: CacheUse) -> Row:
+    return {
+        "misses": sum(cause.misses for cause in cache.causes),
+        "cost_usd": sum_known([cause.rebuild_usd for cause in cache.causes]),
+        "unpriced_requests": sum(cause.unpriced_requests for cause in cache.causes),
+    }
+
+
+def cache_blocks(cache: CacheUse, zone: Zone, names: Redactor) -> list[Block]:
+    lost = rebuilds(cache)
+    if not cache.causes:
+        return [Paragraph("No request missed its cache."), *_lifetimes(cache)]
+    causes: list[list[Text]] = [
+        [
+            miss_cause(cause.cause, cause.thread == "subagents"),
+            cost({"cost_usd": cause.rebuild_usd, "unpriced_requests": cause.unpriced_requests}),
+            share(cause.rebuild_usd, lost["cost_usd"]),
+            whole(cause.misses),
+            compact(cause.lost_tokens),
+        ]
+        for cause in cache.causes
+    ]
+    misses: list[list[Text]] = [
+        [
+            session_cell(miss._asdict(), names, 50),
+            cost({"cost_usd": miss.rebuild_usd}),
+            miss_cause(miss.cause, miss.thread == "subagents"),
+            duration(miss.idle_seconds),
+            compact(miss.lost_tokens),
+            when(miss.requested_at, zone),
+        ]
+        for miss in cache.dearest_misses
+    ]
+    footer = ["Total", cost(lost), "", whole(lost["misses"]), compact(sum(each.lost_tokens for each in cache.causes))]
+    return [
+        Table(["Cause", "Rebuilds", "Share", "Misses", "Tokens lost"], causes, total=footer),
+        Fold(
+            "Each miss" if len(misses) == lost["misses"] else f"The {len(misses)} dearest misses",
+            [Table(["Session", "Rebuild", "Cause", "Gap before", "Tokens lost", "Day"], misses, (0, 2))],
+        ),
+        *_lifetimes(cache),
+    ]
+
+
+def _lifetimes(cache: CacheUse) -> list[Block]:
+    rows: list[list[Text]] = [
+        [
+            "Main threads" if each.thread == "main" else "Subagents",
+            cost(each._asdict()),
+            usd(each.five_minute_usd),
+            usd(each.one_hour_usd),
+            percent(each.one_hour_share),
+        ]
+        for each in cache.lifetimes
+        if each.cost_usd is not None and each.one_hour_share is not None
+    ]
+    gaps = sum(each.unknown_gaps for each in cache.lifetimes)
+    unknown = f" The length of {counted(gaps, 'gap')} is unknown, and is taken to be short." if gaps else ""
+    headers = ["", "As it ran", "All five-minute", "All one-hour", "Written for an hour"]
+    table = Table(headers, rows, footnote=LIFETIME_ASSUMPTIONS + unknown)
+    return [Fold("Five-minute or one-hour cache?", [table])] if rows else []

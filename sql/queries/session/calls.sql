@@ -1,0 +1,12 @@
+select
+    calls.request_id,
+    calls.tool_name,
+    left(coalesce(calls.command, calls.file_path, calls.agent_description), 1000) as subject,
+    calls.bucket,
+    calls.outcome,
+    calls.result_bytes,
+    if(parts.tool_call_id is null, 0, parts.cost_usd) as carry_usd
+from bucketed_calls as calls
+left join context_parts as parts on calls.tool_call_id = parts.tool_call_id
+where calls.session_id = $session_id
+order by calls.called_at, calls.line, calls.tool_call_id

@@ -1,0 +1,18 @@
+select
+    session_id,
+    title,
+    project,
+    git_branch,
+    client_version,
+    started_at,
+    ended_at,
+    turns,
+    requests,
+    unpriced_requests,
+    cost_usd,
+    is_lower_bound,
+    count(*) over () as matches
+from costed_sessions
+where starts_with(lower(session_id), lower($prefix))
+order by session_id = $prefix desc, session_id asc
+limit 5
