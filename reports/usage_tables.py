@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from .blocks import Block
-from .caveats import cost_cells, print_costed_table, spend_cells
+from .caveats import UNPRICED_MARK, cost_cells, print_costed_table, spend_cells
 from .formats import UNKNOWN, compact, duration, whole
 from .periods import Period, Zone
 from .terminal import say, terminal_width
@@ -114,7 +114,8 @@ def _group_lines(heading: str | None, rows: Sequence[tuple[list[str], Usage]], b
 def _print_by_kind(headers: list[str], lines: Sequence[_Line], total: Spend) -> None:
     """With a column for each kind of token: in full if the terminal has room, and with their sum if it still has."""
     name_width = max(len(line.cells[0]) for line in lines)
-    cost_width = max(len(" ".join(spend_cells(line.spend))) for line in [*lines, _Line([], total)]) + 1
+    cost_width = max(len(spend_cells(spend)[0]) for spend in [total, *(line.spend for line in lines)])
+    cost_width += len(f"  {UNPRICED_MARK}") if total.unpriced_requests else 0
 
     def fits(show: Callable[[int], str], columns: int) -> bool:
         cells = zip(_TOKEN_HEADERS[:columns], map(show, _token_counts(total)), strict=False)

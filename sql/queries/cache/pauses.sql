@@ -3,7 +3,7 @@ with pauses as (
     select
         if(paced.gap_seconds > 3600, 3600, 300) as over_seconds,
         paced.waited_for,
-        paced.miss_cause is not distinct from 'idle' as is_idle_miss,
+        paced.miss_cause = 'idle' as is_idle_miss,
         paced.rebuild_usd
     from paced_requests as paced
     inner join selected_requests on paced.request_id = selected_requests.request_id

@@ -14,7 +14,7 @@ select
     count(*) as turns,
     median(paced.gap_seconds) as median_idle_seconds,
     median(paced.carried_tokens) as median_carried_tokens,
-    sum_usd(paced.rebuild_usd) as rebuild_usd,
+    sum_usd(if(selected_requests.cost_usd is null, null, paced.rebuild_usd)) as rebuild_usd,
     sum_usd(spend.cost_usd) as cost_usd,
     sum(spend.unpriced_requests) as unpriced_requests
 from costed_turns

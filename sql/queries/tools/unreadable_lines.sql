@@ -7,7 +7,7 @@ with owners as (
     group by source_id
 )
 
-select count(distinct (seen_problems.source_id, seen_problems.line)) as lines
+select count(distinct concat(seen_problems.source_id, ':', seen_problems.line)) as lines
 from seen_problems
 left join owners on seen_problems.source_id = owners.source_id
 where coalesce(owners.is_selected, true)
