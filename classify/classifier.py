@@ -2,7 +2,7 @@
 
 from ..models.errors import InputError
 from ..models.rules import Rule
-from .labels import Label, Part
+from .labels import REDACTED_COMMAND, Label, Part
 from .rulebook import Rulebook
 from .shell import MAX_PART_LENGTH, ShellAnalysis
 
@@ -24,6 +24,8 @@ class Classifier:
 
     def label(self, tool_name: str, command: str | None) -> Label:
         """`command` is the text given to a shell tool; for other tools it is ignored."""
+        if command is not None and command.startswith(REDACTED_COMMAND) and "\n" not in command:
+            return Label(command.removeprefix(REDACTED_COMMAND)[:MAX_PART_LENGTH], "redacted", "")
         if command is not None and tool_name in self._book.shells:
             return self._label_command(tool_name, command)
         rule = self._rule_for_tool(tool_name)

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+# Followed by a bucket, this is all that a redacted bundle keeps of a command.
+REDACTED_COMMAND = "# redacted: "
+
 
 class Part(NamedTuple):
     """One simple command within a call."""

@@ -1,10 +1,12 @@
 """`costreplay ingest` and `costreplay replay`."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..models.errors import InputError
 from ..reports.formats import compact, counted, listed, usd
 from ..reports.terminal import say, warn
 from .host import open_store
@@ -13,6 +15,7 @@ from .options import StoreOption
 if TYPE_CHECKING:
     from ..ledger.intake import Scan
     from ..ledger.ledger import Ledger
+    from ..ledger.pool import RunJobs
 
 _FILES_NAMED = 3
 _PROBLEMS_NAMED = 5
@@ -23,6 +26,9 @@ def ingest(
         list[Path] | None, typer.Argument(metavar="PATH", help="Files or folders. Default: Claude Code's own.")
     ] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Processes to read with. Default: one a core.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Read on this Dask cluster, which must see the same files.")
+    ] = None,
     store: StoreOption = None,
 ) -> None:
     """Archive and read transcripts, `-p` output and snapshots. Only what is new is read.
@@ -32,11 +38,9 @@ def ingest(
       costreplay ingest
       costreplay ingest old-laptop/.claude/projects run.jsonl
     """
-    from ..ledger.pool import in_processes
-
-    with open_store(store, run_jobs=in_processes(workers)) as ledger:
+    with _way_to_run(workers, scheduler) as run_jobs, open_store(store, run_jobs=run_jobs) as ledger:
         _describe_scan(ledger.ingest(paths or None))
-        _describe_store(ledger)
+        describe_store(ledger)
 
 
 def replay(store: StoreOption = None) -> None:
@@ -44,7 +48,19 @@ def replay(store: StoreOption = None) -> None:
     with open_store(store) as ledger:
         ledger.replay()
         say(f"Replayed {counted(ledger.row('store/pieces_held')['pieces'], 'piece')} of the archive.")
-        _describe_store(ledger)
+        describe_store(ledger)
+
+
+def _way_to_run(workers: int | None, scheduler: str | None) -> AbstractContextManager["RunJobs"]:
+    if scheduler is None:
+        from ..ledger.pool import in_processes
+
+        return nullcontext(in_processes(workers))
+    if workers:
+        raise InputError("give either --workers or --scheduler, not both")
+    from ..ledger.cluster import on_cluster
+
+    return on_cluster(scheduler)
 
 
 def _describe_scan(scan: "Scan") -> None:
@@ -63,7 +79,7 @@ def _describe_scan(scan: "Scan") -> None:
         warn(f"warning: {message}")
 
 
-def _describe_store(ledger: "Ledger") -> None:
+def describe_store(ledger: "Ledger") -> None:
     ledger.prepare()
     totals = ledger.row("store/totals")
     is_short = totals["cost_usd"] is not None and (totals["unpriced_requests"] or totals["lower_bound_requests"])

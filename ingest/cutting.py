@@ -7,11 +7,10 @@ from typing import BinaryIO, NamedTuple
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from . import recognise
-from .archive import Piece
+from .archive import LINE_LIMIT_BYTES, Piece
 from .jobs import Archived, Span
 
 PIECE_BYTES = 4 * 1024**2
-LINE_LIMIT_BYTES = 256 * 1024**2
 _TOO_LONG = "longer than the limit of 256 MiB; neither read nor archived"
 
 
@@ -34,8 +33,12 @@ def new_pieces(
         is_intact = _still_holds(file, archived.spans)
         if is_intact and not file.read(1):
             return
-        if not is_intact or archived.kind not in recognise.LINE_KINDS:
+        was_lines, is_lines = archived.kind in recognise.LINE_KINDS, kind in recognise.LINE_KINDS
+        if not is_intact or (is_lines and not was_lines):
             generation = archived.generation + 1
+        elif not is_lines:
+            # It was caught half-written, and the whole of it replaces the half.
+            generation = archived.generation
         elif last.is_complete:
             generation, start_byte, line = archived.generation, last.start_byte + last.byte_count, last.next_line
         else:
@@ -70,14 +73,17 @@ def next_line(piece: Piece, content: bytes) -> int:
 def _still_holds(file: BinaryIO, spans: list[Span]) -> bool:
     file.seek(0)
     for span in spans:
-        if span.start_byte != file.tell():  # a piece was lost from the archive
-            return False
-        digest = xxh3_128()
-        for done in range(0, span.byte_count, PIECE_BYTES):
-            digest.update(file.read(min(PIECE_BYTES, span.byte_count - done)))
-        if digest.hexdigest() != span.digest:
+        # A span that starts elsewhere follows a piece that the archive has lost.
+        if span.start_byte != file.tell() or _digest_of_next(file, span.byte_count) != span.digest:
             return False
     return True
+
+
+def _digest_of_next(file: BinaryIO, byte_count: int) -> str:
+    digest = xxh3_128()
+    for done in range(0, byte_count, PIECE_BYTES):
+        digest.update(file.read(min(PIECE_BYTES, byte_count - done)))
+    return digest.hexdigest()
 
 
 class _Run(NamedTuple):
@@ -92,8 +98,12 @@ def _kept(content: bytes) -> _Run:
 
 
 def _whole(file: BinaryIO) -> Iterator[_Run]:
-    content = file.read(LINE_LIMIT_BYTES + 1)
-    yield _kept(content) if len(content) <= LINE_LIMIT_BYTES else _kept(content)._replace(content=b"")
+    length = file.seek(0, 2)
+    file.seek(0)
+    if length > LINE_LIMIT_BYTES:
+        yield _Run(b"", length, _digest_of_next(file, length), is_complete=True)
+    else:
+        yield _kept(file.read(length))
 
 
 def _runs_of_lines(file: BinaryIO) -> Iterator[_Run]:

@@ -10,6 +10,7 @@ READER_VERSION = 1
 
 PIECE_SUFFIX = ".zst"
 DAMAGED_STAMP = "damaged"
+MISSING_STAMP = "missing"
 
 
 class Span(NamedTuple):
@@ -34,6 +35,7 @@ class Archived(NamedTuple):
 class Job(NamedTuple):
     archive_folder: Path
     staging_folder: Path
+    forgotten_folder: Path
     files: list[tuple[Found, Archived | None]]
     # Pieces that are in the archive but not in the database.
     piece_ids: list[int]
@@ -53,7 +55,6 @@ class Done(NamedTuple):
     # A JSON Lines file of rows for each table.
     staged: dict[str, Path]
     examined: list[Examined]
-    longest_piece: int
 
 
 def piece_path(archive_folder: Path, piece_id: int) -> Path:

@@ -11,6 +11,7 @@ from .archive import Piece
 from .cost_text import read_screens
 from .decoding import DECODE_ERRORS, decode_record, salvage, whole_objects
 from .records import Record, text_or_none
+from .redacted import read_redacted
 from .rows import Agent, Problem, Row
 from .status_line import read_statuses
 from .transcript import TranscriptReader
@@ -20,6 +21,10 @@ class Reading(NamedTuple):
     rows: list[Row]
     # The first timestamp on a line of any type; it decides which of several copies is the original.
     first_at: datetime | None = None
+
+
+def is_readable(kind: str) -> bool:
+    return kind in _READERS
 
 
 def read_piece(piece: Piece, content: bytes) -> Reading:
@@ -116,6 +121,7 @@ _READERS: dict[str, Callable[[Piece, bytes], Reading]] = {
     recognise.RESULT: _read_records,
     recognise.JSON_DOCUMENT: _read_records,
     recognise.SUBAGENT_META: _read_subagent_meta,
+    recognise.REDACTED: lambda piece, content: Reading(read_redacted(piece, content), piece.first_at),
     recognise.COST_TEXT: _read_cost_text,
     recognise.STATUS_LINES: _read_status_lines,
     recognise.STATUS_DOCUMENT: _read_status_lines,

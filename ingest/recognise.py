@@ -13,6 +13,8 @@ SUBAGENT_META = "subagent-meta"
 COST_TEXT = "cost-text"
 STATUS_LINES = "status-line"
 STATUS_DOCUMENT = "status-document"
+# Made by `export --redact`; no file is recognised as one.
+REDACTED = "redacted"
 # These grow by appending lines. Any other kind is read whole each time it changes.
 LINE_KINDS = frozenset({TRANSCRIPT, STREAM, RESULT, STATUS_LINES})
 

@@ -37,7 +37,7 @@ class Responses:
         request_id = None
         blocks = message.content if isinstance(message.content, list) else []
         if usage := message.usage:
-            message_id = message.id or record.request_id or record.uuid or f"line-{place[1]:x}-{place[2]}"
+            message_id = message.id or record.request_id or record.uuid or _name_by_place(place)
             response = self._fold(place, record, message, thread, message_id, usage, purpose)
             request_id = response.request_id
             for block in blocks:
@@ -104,6 +104,16 @@ def _take_in_late_counts(response: Response, message: Message, usage: Usage) -> 
         response.miss_reason = max(response.miss_reason or "", reason.type)
 
 
+def signature_of(tool_name: str, command: str | None) -> int:
+    """Calls with the same signature get the same bucket."""
+    return xxh3_64_intdigest(f"{tool_name}\0{command!r}".encode()) >> 1
+
+
+def _name_by_place(place: Place) -> str:
+    """The same in every copy of the file."""
+    return f"line-{xxh3_64_intdigest(repr(place[2:]).encode()):x}"
+
+
 def _call(place: Place, block: Block, tool_call_id: str, request_id: str | None) -> Call:
     name = block.name or "unknown"
     try:
@@ -118,7 +128,7 @@ def _call(place: Place, block: Block, tool_call_id: str, request_id: str | None)
         tool_call_id=tool_call_id,
         request_id=request_id,
         tool_name=name,
-        signature=xxh3_64_intdigest(f"{name}\0{command!r}".encode()) >> 1,
+        signature=signature_of(name, command),
         command=command,
         file_path=text_or_none(given.file_path or given.notebook_path),
     )

@@ -1,37 +1,20 @@
 """The work of one process: archive what is new in some files, and stage their rows as JSON Lines."""
 
-import multiprocessing
 import os
-import signal
-import threading
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
-
-import msgspec
+from typing import BinaryIO
 
 from .archive import Archive, DamagedPieceError, Piece
-from .cutting import kind_of, new_pieces, next_line
+from .cutting import kind_of, new_pieces
 from .discovery import Found
 from .jobs import DAMAGED_STAMP, Archived, Done, Examined, Job
-from .readers import read_piece
+from .sieve import Sieve
+from .staging import staged_rows
 
-_encode_lines = msgspec.json.Encoder().encode_lines
-
-
-def serve_parent() -> None:
-    """Sets up a pool's worker to leave Ctrl-C to its parent, and to end when the parent does."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = multiprocessing.parent_process()
-
-    def end_with_parent() -> None:
-        if parent:
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
+_YEAR_2200 = 7_258_118_400
 
 
 def run_job(job: Job) -> Done:
@@ -39,7 +22,7 @@ def run_job(job: Job) -> Done:
     worker = _Worker(job)
     examined = [worker.read_file(found, archived) for found, archived in job.files]
     examined += filter(None, map(worker.adopt, job.piece_ids))
-    return Done(worker.staged, examined, worker.longest_piece)
+    return Done(worker.staged, examined)
 
 
 class _UnreadableError(Exception):
@@ -49,18 +32,24 @@ class _UnreadableError(Exception):
 class _Worker:
     def __init__(self, job: Job) -> None:
         self.staged: dict[str, Path] = {}
-        self.longest_piece = 0
         self._archive = Archive(job.archive_folder)
+        self._sieve = Sieve.of(job.forgotten_folder)
         self._stem = job.staging_folder / os.urandom(8).hex()
 
     def read_file(self, found: Found, archived: Archived | None) -> Examined:
         examined = Examined(found.name, found.stamp, problem=found.problem)
+        if found.problem:
+            return examined
         try:
-            for kind, piece, content in () if found.problem else _read_source(found, archived):
-                examined = examined._replace(kind=kind, new_bytes=examined.new_bytes + len(content))
-                if piece:
+            with _reading():
+                file = Path(found.path).open("rb")  # noqa: SIM115 (the block below must not catch the store's faults)
+            with file:
+                with _reading():
+                    examined = examined._replace(kind=kind_of(file))
+                for piece, content in self._sieve.sift(_pieces(file, found, examined.kind, archived)):
+                    examined = examined._replace(new_bytes=examined.new_bytes + len(content))
                     self._archive.write(piece, content)
-                    self._stage_piece(piece, content)
+                    self._stage(piece, content)
         except _UnreadableError as error:
             # No stamp, so that the next ingest tries again.
             return examined._replace(stamp="", problem=f"cannot be read: {error}")
@@ -68,40 +57,32 @@ class _Worker:
 
     def adopt(self, piece_id: int) -> Examined | None:
         try:
-            self._stage_piece(*self._archive.read(piece_id))
+            piece, content = self._archive.read(piece_id)
         except DamagedPieceError as error:
             return Examined(Found(str(self._archive.path_of(piece_id))).name, DAMAGED_STAMP, problem=str(error))
+        # It may have come from a backup, or from the status line.
+        left = self._sieve.blank(piece, content)
+        if left != content:
+            self._archive.write(piece, left)
+        self._stage(piece, left)
         return None
 
-    def _stage_piece(self, piece: Piece, content: bytes) -> None:
-        self.longest_piece = max(self.longest_piece, len(content))
-        reading = read_piece(piece, content)
-        by_table: dict[str, list[Any]] = defaultdict(list)
-        for row in reading.rows:
-            by_table[row.table].append(row)
-        by_table["pieces"].append(
-            msgspec.structs.asdict(piece)
-            | {
-                "piece_id": piece.piece_id,
-                "source_id": piece.source_id,
-                "next_line": next_line(piece, content),
-                "first_at": reading.first_at,
-                "session_ids": sorted({row.session_id for row in reading.rows if row.session_id}),
-            }
-        )
-        for table, rows in by_table.items():
+    def _stage(self, piece: Piece, content: bytes) -> None:
+        for table, lines in staged_rows(piece, content).items():
             with self.staged.setdefault(table, self._stem.with_suffix(f".{table}")).open("ab") as file:
-                file.write(_encode_lines(rows))
+                file.write(lines)
 
 
-def _read_source(found: Found, archived: Archived | None) -> Iterator[tuple[str, Piece | None, bytes]]:
-    """The file's kind if it is ours, then each new piece."""
+def _pieces(file: BinaryIO, found: Found, kind: str | None, archived: Archived | None) -> Iterator[tuple[Piece, bytes]]:
+    if kind:
+        with _reading():
+            modified_at = datetime.fromtimestamp(min(max(os.fstat(file.fileno()).st_mtime, 0), _YEAR_2200), UTC)
+            yield from new_pieces(file, found.name, kind, modified_at, archived)
+
+
+@contextmanager
+def _reading() -> Generator[None]:
     try:
-        with open(found.path, "rb") as file:  # noqa: PTH123
-            if kind := kind_of(file):
-                yield kind, None, b""
-                modified_at = datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC)
-                for piece, content in new_pieces(file, found.name, kind, modified_at, archived):
-                    yield kind, piece, content
+        yield
     except OSError as error:
         raise _UnreadableError(error.strerror) from error

@@ -1,14 +1,18 @@
 """The layout of a store's folder, and its format version."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
-from ..ingest.disk import write_atomically
-from ..models.errors import CostreplayError
+from ..ingest.disk import UNFINISHED_SUFFIX, write_atomically
+from ..models.errors import CostreplayError, InputError
 
 # Covers everything outside the database. The database is rebuilt from the rest whenever its own shape changes.
 FORMAT = 1
+
+# What a folder can hold before its first command has made it a store.
+_HARMLESS = frozenset({"costreplay.lock", "format.json", "prices.toml", "spool", "lost+found", ".DS_Store"})
 
 
 class StoreFolder:
@@ -18,20 +22,35 @@ class StoreFolder:
         self.archive = path / "archive"
         self.rules = path / "rules"
         self.staging = path / "staging"
+        self.forgotten = path / "forgotten"
+        self.secret = path / "secret"
         self.lock = path / "costreplay.lock"
+        # Each of these two exists only while its work is unfinished.
+        self.forgetting = self.forgotten / "pending.json"
+        self.replaying = path / "costreplay.replaying"
         self._format = path / "format.json"
 
     def create(self) -> None:
-        """Transcripts hold secrets, so only the owner may look in."""
-        if not self._format.exists():
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.path.chmod(0o700)
+        """Refuses a folder that is someone else's. Transcripts hold secrets, so only the owner may look in."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"the store must be a folder, and {self.path} is a file")
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Listed first: another command may be making the store, and it writes the format before all else.
+        names = {name for name in os.listdir(self.path) if not name.endswith(UNFINISHED_SUFFIX)}  # noqa: PTH208
+        has_format = self._format.exists()
+        if has_format:
+            self._refuse_newer_format()
+        if has_format and self.archive.is_dir():
+            return
+        is_ours = self.database.name in names and (has_format or self.archive.name in names)
+        if not is_ours and not names <= _HARMLESS and not self._has_only_pieces(names):
+            raise InputError(f"{self.path} has other files in it and is not a store; name an empty or new folder")
+        self.path.chmod(0o700)
 
     def prepare(self) -> None:
         """Call with the lock held."""
         if not self._format.exists():
             write_atomically(self._format, json.dumps({"format": FORMAT}).encode())
-        self._refuse_newer_format()
         for folder in (self.archive, self.rules, self.staging):
             folder.mkdir(mode=0o700, exist_ok=True)
 
@@ -39,10 +58,16 @@ class StoreFolder:
         shutil.rmtree(self.staging, ignore_errors=True)
         self.staging.mkdir(mode=0o700, exist_ok=True)
 
+    def _has_only_pieces(self, names: set[str]) -> bool:
+        """An archive that was restored by itself."""
+        return names - _HARMLESS == {self.archive.name} and any(self.archive.glob(f"{'[0-9a-f]' * 16}.zst"))
+
     def _refuse_newer_format(self) -> None:
         try:
             found = int(json.loads(self._format.read_bytes())["format"])
-        except (ValueError, TypeError, LookupError) as error:
+        except (ValueError, TypeError, LookupError, OverflowError) as error:
+            if not self.archive.is_dir():
+                raise InputError(f"{self.path} is not a store: its format.json is not ours") from error
             raise CostreplayError(f"{self._format} is damaged; delete it if this version wrote the store") from error
         if found > FORMAT:
             raise CostreplayError(

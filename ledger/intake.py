@@ -2,14 +2,16 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from xxhash import xxh3_64_hexdigest
+
 from ..ingest.discovery import Found, default_folders, find_files
 from ..ingest.disk import UNFINISHED_SUFFIX
-from ..ingest.jobs import DAMAGED_STAMP, Archived, Done, Examined, Job, Span, piece_id_of, piece_path
-from ..sql.database import Database, query_text, seen_tables
+from ..ingest.jobs import DAMAGED_STAMP, MISSING_STAMP, Archived, Done, Examined, Job, Span, piece_id_of, piece_path
+from ..sql.database import Database, Row, query_text, seen_tables
 from ..sql.runner import last_load_number
 from .folder import StoreFolder
 from .pool import RunJobs
@@ -48,6 +50,7 @@ class Intake:
     def __init__(self, folder: StoreFolder, database: Database, run_jobs: RunJobs, progress: Progress | None) -> None:
         self._folder, self._database = folder, database
         self._run_jobs, self._progress = run_jobs, progress
+        self.healed: list[Examined] = []
 
     def read_files(self, given: list[Path] | None) -> Scan:
         """Reads the given files and folders, or those of Claude Code's own that exist."""
@@ -57,34 +60,66 @@ class Intake:
         changed: list[Found] = []
         as_before: list[Examined] = []
         for found in find_files(roots, avoid=self._folder.path):
-            row = known.get(found.name)
+            row = known.get(_unnamed(found.name))
             if row and found.stamp and row["stamp"] == found.stamp:
                 as_before.append(Examined(found.name, found.stamp, row["kind"]))
             else:
                 changed.append(found)
-        if gone := [path for path, row in known.items() if not row["stamp"] and not os.path.lexists(path)]:
+        if gone := [path for path, row in known.items() if row["problem"] and _is_over(row)]:
             self._database.delete("files", "path", gone)
         archived = self._archived([found.name for found in changed if found.size])
         batches = _batches((found.size, (found, archived.get(found.name))) for found in changed)
-        examined = self._run([Job(self._folder.archive, self._folder.staging, files, []) for files in batches])
+        examined = self._run([self._job(files, []) for files in batches])
         return _summarise(looked_in, examined + as_before)
 
-    def adopt_pieces(self) -> list[str]:
-        """Loads the pieces that only the archive has. Returns what is wrong with any that are newly found damaged."""
+    def adopt_pieces(self, earlier: Mapping[int, Row] | None = None) -> list[Examined]:
+        """Loads the pieces that only the archive has, and heals lost ones. Returns those newly found beyond healing.
+
+        `earlier` has the pieces that the database knew before it was set aside.
+        """
         loaded = set(self._database.rows(query_text("store/piece_ids"))[0]["piece_ids"] or ())
         names = os.listdir(self._folder.archive)  # noqa: PTH208 (pathlib would double the time of a refresh)
         for name in names:
             if name.endswith(UNFINISHED_SUFFIX):
-                (self._folder.archive / name).unlink()
-        orphans = {piece_id for name in names if (piece_id := piece_id_of(name)) is not None} - loaded
-        if not orphans:
+                (self._folder.archive / name).unlink(missing_ok=True)
+        archived = {piece_id for name in names if (piece_id := piece_id_of(name)) is not None}
+        if archived == loaded and not earlier:
             return []
-        known = self._database.rows(query_text("store/known_files"))
-        orphans -= {piece_id_of(Path(row["path"]).name) for row in known if row["stamp"] == DAMAGED_STAMP}
-        sizes = {piece_id: piece_path(self._folder.archive, piece_id).stat().st_size for piece_id in sorted(orphans)}
-        batches = _batches((size * _COMPRESSION_RATIO, piece_id) for piece_id, size in sizes.items())
-        damaged = self._run([Job(self._folder.archive, self._folder.staging, [], ids) for ids in batches])
-        return [f"{piece.path}: {piece.problem}" for piece in damaged]
+        files = self._database.rows(query_text("store/known_files"))
+        reported = {(piece_id_of(Path(row["path"]).name), row["stamp"]) for row in files if row["problem"]}
+        known = dict(earlier or {})
+        if loaded - archived:
+            known |= {row["piece_id"]: row for row in self._database.rows(query_text("store/piece_headers"))}
+        lost = self._adopt(piece_id for piece_id in archived - loaded if (piece_id, DAMAGED_STAMP) not in reported)
+        missing = sorted(piece_id for piece_id in known.keys() - archived if (piece_id, MISSING_STAMP) not in reported)
+        lost |= {piece_id: self._missing(known[piece_id]) for piece_id in missing}
+        return self._heal(lost, known, loaded) if lost else []
+
+    def _adopt(self, piece_ids: Iterable[int]) -> dict[int, Examined]:
+        """Returns the damaged ones."""
+        paths = {piece_id: piece_path(self._folder.archive, piece_id) for piece_id in sorted(piece_ids)}
+        batches = _batches((path.lstat().st_size * _COMPRESSION_RATIO, piece_id) for piece_id, path in paths.items())
+        damaged = {Path(piece.path).name: piece for piece in self._run([self._job([], ids) for ids in batches])}
+        return {piece_id: damaged[path.name] for piece_id, path in paths.items() if path.name in damaged}
+
+    def _missing(self, piece: Row) -> Examined:
+        path = Found(str(piece_path(self._folder.archive, piece["piece_id"]))).name
+        problem = f"archive piece is missing; it held {piece['path']} from line {piece['first_line']}"
+        return Examined(path, MISSING_STAMP, problem=problem)
+
+    def _heal(self, lost: dict[int, Examined], known: Mapping[int, Row], loaded: set[int]) -> list[Examined]:
+        from ..ingest.archive import Archive
+        from ..ingest.healing import heal
+
+        archive = Archive(self._folder.archive)
+        healed = {piece_id for piece_id in lost if heal(archive, self._folder.forgotten, piece_id, known.get(piece_id))}
+        self._adopt(healed - loaded)
+        self.healed = [lost.pop(piece_id) for piece_id in sorted(healed)]
+        self._load([Done({}, list(lost.values()))])
+        return list(lost.values())
+
+    def _job(self, files: list[tuple[Found, Archived | None]], piece_ids: list[int]) -> Job:
+        return Job(self._folder.archive, self._folder.staging, self._folder.forgotten, files, piece_ids)
 
     def _archived(self, paths: list[str]) -> dict[str, Archived]:
         archived: dict[str, Archived] = {}
@@ -109,6 +144,7 @@ class Intake:
                     waiting = []
             self._load(waiting)
         finally:
+            results.close()
             self._folder.clear_staging()
         return examined
 
@@ -119,27 +155,36 @@ class Intake:
             for table, path in done.staged.items():
                 staged[table].append(path)
         examined = [file for done in results for file in done.examined]
-        # A byte that is not UTF-8 becomes three.
-        longest_row = 3 * max((done.longest_piece for done in results), default=0)
         with self._database.transaction():
             load_number = last_load_number(self._database) + 1
             for table, paths in staged.items():
-                self._database.load(table, paths, longest_row)
+                self._database.load(table, paths)
             if staged:
                 self._settle_pieces(load_number)
             if examined:
-                self._database.delete("files", "path", [file.path for file in examined])
-                self._database.insert("files", (file._asdict() for file in examined))
-        for paths in staged.values():
-            for path in paths:
-                path.unlink()
+                names = [file.path for file in examined]
+                self._database.delete("files", "path", [*names, *map(_unnamed, names)])
+                listed = (file if file.problem else file._replace(path=_unnamed(file.path)) for file in examined)
+                self._database.insert("files", (file._asdict() for file in listed))
+        for path in (path for done in results for path in done.staged.values()):
+            path.unlink()
 
     def _settle_pieces(self, load_number: int) -> None:
         self._database.rows(query_text("store/number_new_pieces"), load_number=load_number)
         if superseded := self._database.rows(query_text("store/supersede_pieces"), load_number=load_number):
             for table in seen_tables():
                 self._database.delete(table, "piece_id", [row["piece_id"] for row in superseded])
-        self._database.rows(query_text("store/clear_healed_pieces"))
+        self._database.rows(query_text("store/clear_healed_pieces"), load_number=load_number)
+
+
+def _unnamed(path: str) -> str:
+    """A path names its project and its session, which may have been forgotten."""
+    return xxh3_64_hexdigest(path.encode())
+
+
+def _is_over(file: Row) -> bool:
+    """Whether a problem has ended: the file that had it is gone, or the missing piece is back."""
+    return os.path.lexists(file["path"]) == (file["stamp"] == MISSING_STAMP)
 
 
 def _batches(sized: Iterable[tuple[int, Item]]) -> list[list[Item]]:

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from xxhash import xxh3_64_hexdigest
 
 from ..ingest.disk import write_atomically
-from ..ingest.jobs import READER_VERSION
+from ..ingest.jobs import READER_VERSION, Examined, piece_id_of
 from ..models.errors import CostreplayError
 from ..sql.database import Database, Row, query_text, schema_text
 from ..sql.runner import Runner, model_files, tables_read
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from ..classify.labels import Label
 
 _QUIET_WAIT_SECONDS = 2
+_MOST_PIECES_NAMED = 10
+_SIGNS_OF_A_FULL_DISK = ("No space left", "quota", "File too large", "not enough space")
 
 
 class Host(NamedTuple):
@@ -77,28 +79,23 @@ class Ledger:
         return self._intake().read_files(roots)
 
     def adopt_pieces(self) -> list[str]:
-        """Loads whatever was put in the archive. Returns what is wrong with any piece that is damaged."""
-        self.inputs_changed()
-        damaged = self._intake().adopt_pieces()
-        for message in damaged:
-            self.host.notify(message)
-        return damaged
+        """Loads whatever was put in the archive. Returns what is wrong with any piece that is damaged or missing."""
+        return [f"{piece.path}: {piece.problem}" for piece in self._adopt(None)]
 
     def replay(self) -> list[str]:
-        """Rebuilds the database from the archive. The old one is kept if it may hold what a damaged piece lost."""
+        """Rebuilds the database from the archive. The old one is kept if it may hold what the archive has lost."""
+        from . import rebuild
+
         self.close()
-        earlier = self.folder.database.with_suffix(".before-replay")
-        for suffix in ("", ".wal"):
-            if (path := Path(f"{self.folder.database}{suffix}")).exists():
-                path.replace(f"{earlier}{suffix}")
+        earlier = rebuild.set_aside(self.folder)
         self._connect()
-        damaged = self.adopt_pieces()
-        if damaged and earlier.exists():
-            self.host.notify(f"the database as it was before is kept in {earlier}")
-        else:
-            for suffix in ("", ".wal"):
-                Path(f"{earlier}{suffix}").unlink(missing_ok=True)
-        return damaged
+        lost = self._adopt(earlier)
+        for gap in () if lost else self.database.rows(query_text("store/gaps")):
+            self.host.notify(f"warning: the archive lacks part of {gap['path']}, from line {gap['first_line']}")
+        lost_ids = [piece_id_of(Path(piece.path).name) or 0 for piece in lost]
+        if kept := rebuild.settle(self.folder, earlier, lost_ids):
+            self.host.notify(f"the database as it was before is kept in {kept}")
+        return [f"{piece.path}: {piece.problem}" for piece in lost]
 
     def use_prices(self, text: str, origin: str) -> None:
         """Keeps the user's price file, in place of any before it, if it has no mistake."""
@@ -157,7 +154,10 @@ class Ledger:
             self._database = None
 
     def _open(self) -> None:
-        if self._connect():
+        if self.folder.replaying.exists():
+            self.host.notify("finishing a replay that was cut short")
+            self.replay()
+        elif self._connect():
             self.adopt_pieces()
         else:
             self.host.notify("this version of costreplay reads the archive differently; rebuilding the database")
@@ -166,6 +166,18 @@ class Ledger:
             from .reclassify import apply_upgrade
 
             apply_upgrade(self, upgraded)
+
+    def _adopt(self, earlier: Mapping[int, Row] | None) -> list[Examined]:
+        self.inputs_changed()
+        intake = self._intake()
+        lost = intake.adopt_pieces(earlier)
+        messages = [f"warning: {piece.path}: {piece.problem}" for piece in lost]
+        messages += [f"{piece.path}: {piece.problem}. It was written anew from its source" for piece in intake.healed]
+        for message in messages[:_MOST_PIECES_NAMED]:
+            self.host.notify(message)
+        if len(messages) > _MOST_PIECES_NAMED:
+            self.host.notify(f"in all, {len(intake.healed):,} pieces were written anew and {len(lost):,} are lost")
+        return lost
 
     def _connect(self) -> bool:
         self._database = Database(self.folder.database)
@@ -183,6 +195,11 @@ def open_ledger(path: Path, host: Host | None = None) -> Generator[Ledger]:
         folder.create()
         with _locked(folder, host):
             folder.prepare()
+            if folder.forgetting.exists():
+                from .scrub import finish_forgetting
+
+                host.notify("finishing a forget that was cut short")
+                finish_forgetting(folder, host.notify)
             ledger = Ledger(folder, host)
             try:
                 yield ledger
@@ -190,10 +207,13 @@ def open_ledger(path: Path, host: Host | None = None) -> Generator[Ledger]:
                 ledger.close()
     except BrokenPipeError:
         raise
-    except OSError as error:
-        raise CostreplayError(f"{error.filename or path}: {error.strerror or error}") from error
-    except duckdb.Error as error:
+    except (OSError, duckdb.Error) as error:
         raise CostreplayError(_explain(error, folder)) from error
+    except RuntimeError as error:
+        # DuckDB's word for Ctrl-C.
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from error
+        raise
 
 
 @contextmanager
@@ -210,8 +230,10 @@ def _locked(folder: StoreFolder, host: Host) -> Generator[None]:
         lock.release()
 
 
-def _explain(error: duckdb.Error, folder: StoreFolder) -> str:
+def _explain(error: OSError | duckdb.Error, folder: StoreFolder) -> str:
     reason = str(error).partition("\n")[0]
-    if any(sign in reason for sign in ("No space left", "quota", "File too large")):
+    if any(sign in reason for sign in _SIGNS_OF_A_FULL_DISK):
         return f"the disk that holds {folder.path} is full. Nothing is lost: free some space and run the command again"
+    if isinstance(error, OSError):
+        return f"{error.filename or folder.path}: {error.strerror or error}"
     return f"the database failed: {reason}\nIf {folder.database} is damaged, `costreplay replay` rebuilds it."

@@ -1,22 +1,22 @@
 """Ways to run the jobs of an ingest: in this process, or in a pool of others."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from functools import partial
 
 from ..ingest.jobs import Done, Job
-from ..models.errors import CostreplayError
 
-RunJobs = Callable[[list[Job]], Iterator[Done]]
+# Closing the generator stops the work.
+RunJobs = Callable[[list[Job]], Generator[Done]]
 
 # More workers than this wait for the disk, and only add memory.
 _MOST_WORKERS = 8
 
 
-def in_this_process(jobs: list[Job]) -> Iterator[Done]:
+def in_this_process(jobs: list[Job]) -> Generator[Done]:
     from ..ingest.worker import run_job
 
-    return map(run_job, jobs)
+    yield from map(run_job, jobs)
 
 
 def in_processes(workers: int | None = None) -> RunJobs:
@@ -25,22 +25,9 @@ def in_processes(workers: int | None = None) -> RunJobs:
     return partial(_run_in_pool, workers or min(cores, _MOST_WORKERS))
 
 
-def _run_in_pool(workers: int, jobs: list[Job]) -> Iterator[Done]:
+def _run_in_pool(workers: int, jobs: list[Job]) -> Generator[Done]:
     if min(workers, len(jobs)) <= 1:
-        yield from in_this_process(jobs)
-        return
-    from concurrent.futures import ProcessPoolExecutor, as_completed
-    from concurrent.futures.process import BrokenProcessPool
-    from multiprocessing import get_context
+        return in_this_process(jobs)
+    from .processes import run_in_processes
 
-    from ..ingest.worker import run_job, serve_parent
-
-    # Not forked: DuckDB's threads and file lock must not be copied.
-    pool = ProcessPoolExecutor(min(workers, len(jobs)), get_context("spawn"), initializer=serve_parent)
-    try:
-        for future in as_completed([pool.submit(run_job, job) for job in jobs]):
-            yield future.result()
-    except BrokenProcessPool as error:
-        raise CostreplayError("a worker process was killed; nothing is lost, so run the command again") from error
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return run_in_processes(min(workers, len(jobs)), jobs)

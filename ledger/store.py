@@ -31,10 +31,7 @@ class Store:
         return None
 
     def ingest(self, *paths: str | os.PathLike[str], workers: int = 1) -> None:
-        """Archives and reads what is new in these files and folders, or in Claude Code's own folders.
-
-        More than one worker starts processes, so the calling script needs an `if __name__ == "__main__":` guard.
-        """
+        """Archives and reads what is new in these files and folders, or in Claude Code's own folders."""
         with open_ledger(self.path, Host(_warn, in_processes(workers))) as ledger:
             roots = [Path(path).expanduser() for path in paths]
             scan = ledger.ingest(roots or None)

@@ -5,7 +5,7 @@ import json
 import re
 import time
 from collections.abc import Generator, Iterable
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,8 @@ Row = dict[str, Any]
 SQL_FOLDER = Path(__file__).parent
 _PATIENCE_SECONDS = 3
 _LOCK_HOLDER = re.compile(r"(?:lock is held in|already open in)\s+(.*?\(PID \d+\))", re.DOTALL)
-_SMALLEST_ROW_LIMIT = 16 * 1024**2
+# DuckDB writes these before anything else, and cannot open a file that lacks any.
+_HEADER_BYTES = 3 * 4096
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -44,8 +45,16 @@ def connect(path: Path, *, read_only: bool = False, **settings: Any) -> duckdb.D
             time.sleep(0.1)
 
 
+def remove_database(path: Path) -> None:
+    """The log goes first, so that it never meets another database."""
+    Path(f"{path}.wal").unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+
+
 class Database:
     def __init__(self, path: Path) -> None:
+        if not path.exists() or path.stat().st_size < _HEADER_BYTES:
+            remove_database(path)
         self.connection = connect(path, preserve_insertion_order=False, memory_limit="1200MB")
         self.connection.execute("set enable_progress_bar = false")
 
@@ -68,7 +77,8 @@ class Database:
         try:
             yield
         except BaseException:
-            self.connection.rollback()
+            with suppress(duckdb.Error):  # a fatal error has ended the transaction already
+                self.connection.rollback()
             raise
         self.connection.commit()
 
@@ -85,17 +95,12 @@ class Database:
             else:
                 self.connection.execute(f'set variable "{name}" = ?', [value])
 
-    def load(self, table: str, files: list[Path], longest_row: int = 0) -> None:
+    def load(self, table: str, files: list[Path]) -> None:
         """Appends JSON Lines files. A key that a row leaves out is null."""
         self.connection.execute(
             f"insert into {table} select * from read_json("
-            "$files, columns = $columns, format = 'newline_delimited', hive_partitioning = false, "
-            "maximum_object_size = $limit)",
-            {
-                "files": [glob.escape(str(file)) for file in files],
-                "columns": self._columns(table),
-                "limit": max(longest_row + 1, _SMALLEST_ROW_LIMIT),
-            },
+            "$files, columns = $columns, format = 'newline_delimited', hive_partitioning = false)",
+            {"files": [glob.escape(str(file)) for file in files], "columns": self._columns(table)},
         )
 
     def insert(self, table: str, rows: Iterable[Row]) -> None:

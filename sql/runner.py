@@ -142,8 +142,7 @@ class Runner:
     def _find_changed_sessions(self, load_number: int) -> None:
         if self._changed_since != load_number:
             self._database.rows(query_text("store/changed_sessions"), load_number=load_number)
-            while self._database.rows(query_text("store/add_related_sessions"))[0]["Count"]:
-                pass
+            add_related_sessions(self._database)
             self._changed_since = load_number
 
     def _record(self, name: str, fingerprint: str) -> None:
@@ -154,6 +153,12 @@ class Runner:
             fingerprint=fingerprint,
             number=self._load_number,
         )
+
+
+def add_related_sessions(database: Database) -> None:
+    """Widens the table `changed_sessions` until no other session shares anything with one in it."""
+    while database.rows(query_text("store/add_related_sessions"))[0]["Count"]:
+        pass
 
 
 def last_load_number(database: Database) -> int:

@@ -12,7 +12,9 @@ with best_copies as (
     inner join sources on prompts.source_id = sources.source_id
     qualify row_number() over (
         partition by prompts.turn_id
-        order by sources.first_at asc, sources.byte_count desc, prompts.source_id asc, prompts.line asc
+        order by
+            sources.is_redacted asc, sources.first_at asc, sources.byte_count desc, prompts.source_id asc,
+            prompts.line asc
     ) = 1
 ),
 

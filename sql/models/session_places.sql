@@ -35,8 +35,8 @@ ranked as (
         row_number() over (
             partition by sightings.session_id
             order by
-                sightings.cwd is null, sightings.is_subagents, sources.first_at, length(sightings.cwd), sightings.cwd,
-                sources.label nulls first, sources.path
+                sightings.cwd is null, sightings.is_subagents, sources.is_redacted, sources.first_at,
+                length(sightings.cwd), sightings.cwd, sources.label nulls first, sources.path
         ) as rank
     from sightings
     inner join sources on sightings.source_id = sources.source_id

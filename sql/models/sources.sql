@@ -6,6 +6,7 @@ select
     any_value(path) as path,
     any_value(label) as label,
     any_value(kind) as kind,
+    any_value(kind) = 'redacted' as is_redacted,
     any_value(generation) as generation,
     any_value(tags) as tags,
     arg_min(first_at, start_byte) as first_at,

@@ -1,5 +1,8 @@
--- A damaged piece is written anew when its source is read again.
+-- A lost piece is written anew when its source is read again, or its bundle merged again.
 delete from files
 where
-    stamp = 'damaged'
-    and parse_filename(path, true, 'both_slash') in (select printf('%016x', pieces.piece_id) from pieces)
+    stamp in ('damaged', 'missing')
+    and parse_filename(path, true, 'both_slash') in (
+        select printf('%016x', pieces.piece_id) from pieces
+        where pieces.load_number = $load_number
+    )

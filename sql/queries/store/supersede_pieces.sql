@@ -1,13 +1,14 @@
--- A piece that ended in the middle of a line gives way to a longer one from the same byte.
+-- A piece gives way to a longer one that covers it, as when it ended in the middle of a line.
 update pieces set is_superseded = true, load_number = $load_number
 where
     piece_id in (
         select standing.piece_id
         from pieces as standing
         where not standing.is_superseded
-        qualify row_number() over (
-            partition by standing.source_id, standing.start_byte
-            order by standing.byte_count desc, standing.piece_id asc
-        ) > 1
+        qualify standing.start_byte + standing.byte_count <= max(standing.start_byte + standing.byte_count) over (
+            partition by standing.source_id
+            order by standing.start_byte asc, standing.byte_count desc, standing.piece_id asc
+            rows between unbounded preceding and 1 preceding
+        )
     )
 returning piece_id

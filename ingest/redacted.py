@@ -1,0 +1,76 @@
+"""The redacted piece: rows that were already read, with no text. Its lines are part of the store's format.
+
+`FIELDS` is all that such a line can hold. A later release may add to it, and must go on reading all that it names.
+"""
+
+import io
+from datetime import datetime
+from typing import Any, cast
+
+import msgspec
+
+from .archive import Piece
+from .decoding import DECODE_ERRORS
+from .responses import signature_of
+from .rows import Agent, Call, InlineLine, Mark, Problem, Prompt, Response, Result, Row, Total, plausible_utc
+
+_PLACE = "line session_id logged_at"
+FIELDS: dict[type[Row], list[str]] = {
+    kind: f"{_PLACE} {names}".split()
+    for kind, names in {
+        Response: "request_id purpose model input_tokens output_tokens cache_read_tokens cache_write_5m_tokens "
+        "cache_write_1h_tokens output_bytes last_line ended_at api_request_id request_ref stop_reason web_searches "
+        "is_fast is_us_only miss_reason thread_key is_stream is_nested cwd git_branch client_version",
+        Call: "tool_call_id request_id tool_name command agent_type agent_prompt",
+        Result: "tool_call_id outcome result_bytes other_blocks",
+        Prompt: "uuid kind prompt cwd git_branch client_version",
+        Mark: "kind thread_key detail",
+        InlineLine: "uuid parent_uuid prompt",
+        Agent: "agent_id tool_call_id agent_type status summary_tokens summary_tool_calls",
+        Total: "total_id kind reported_usd models main_thread counter_started_at ending duration_ms is_fast "
+        "is_us_only api_duration_ms precision_usd client_version",
+        Problem: "reason",
+    }.items()
+}
+_BY_NAME = {kind.table.removeprefix("seen_"): kind for kind in FIELDS}
+_INVALID = "a redacted row is not valid"
+_LARGEST_NUMBER = 10**13
+_decode = msgspec.json.Decoder(dict[str, Any]).decode
+
+
+def write_redacted(kind: type[Row], values: dict[str, Any]) -> bytes:
+    return msgspec.json.encode({"row": kind.table.removeprefix("seen_"), **values}) + b"\n"
+
+
+def read_redacted(piece: Piece, content: bytes) -> list[Row]:
+    """The piece comes from another store, so nothing in it is taken on trust."""
+    file = {"piece_id": piece.piece_id, "source_id": piece.source_id}
+    rows: list[Row] = []
+    for line in io.BytesIO(content):
+        try:
+            rows += [] if line.isspace() else [_row(_decode(line), file)]
+        except (*DECODE_ERRORS, LookupError, TypeError, ValueError):
+            rows.append(Problem(**file, line=piece.first_line, session_id=None, logged_at=None, reason=_INVALID))
+    return rows
+
+
+def _row(given: dict[str, Any], file: dict[str, int]) -> Row:
+    kind = _BY_NAME[given["row"]]
+    values = {name: given.get(name) for name in FIELDS[kind]}
+    _check_numbers(values)
+    if kind is Call:
+        file = file | {"signature": signature_of(given["tool_name"], values["command"])}
+    row = msgspec.convert(values | file, kind)
+    for name in values:
+        if isinstance(moment := getattr(row, name), datetime):
+            setattr(row, name, plausible_utc(moment))
+    return row
+
+
+def _check_numbers(value: object) -> None:
+    if isinstance(value, int | float) and not 0 <= value <= _LARGEST_NUMBER:
+        raise ValueError(value)
+    if isinstance(value, dict):
+        value = list(cast("dict[str, object]", value).values())
+    for item in cast("list[object]", value) if isinstance(value, list) else ():
+        _check_numbers(item)

@@ -1,0 +1,3 @@
+-- Also runs on the database of an earlier release, so it names few columns.
+select * from internal.pieces
+where not is_superseded
