@@ -12,9 +12,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        from .app import build_app
-
-        build_app(sys.argv[1:])(prog_name="costreplay")
+        _run(sys.argv[1:])
     except CostreplayError as error:
         from ..reports.terminal import warn
 
@@ -25,3 +23,19 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         sys.exit(f"error: {error}")
+
+
+def _run(arguments: list[str]) -> None:
+    match [word for given in arguments for word in (given.split("=", 1) if given.startswith("--store=") else [given])]:
+        case ["statusline"]:
+            store = None
+        case ["statusline", "--store", store] | ["--store", store, "statusline"]:
+            pass
+        case _:
+            from .app import build_app
+
+            build_app(arguments)(prog_name="costreplay")
+            return
+    from .status_line import show_status
+
+    show_status(store)

@@ -146,6 +146,10 @@ class ModelTotal(Struct, rename="camel", gc=False):
     cost_usd: Dollars = field(default=None, name="costUSD")
 
 
+class Checkpoint(Struct, gc=False):
+    timestamp: datetime | None = None
+
+
 class Denial(Struct, gc=False):
     tool_use_id: str | None = None
 
@@ -180,6 +184,7 @@ class Record(Struct, gc=False):
     tool_use_result: AgentSummary | str | list[Raw] | None = field(default=None, name="toolUseResult")
     permission_decision: PermissionDecision | None = field(default=None, name="permissionDecision")
     is_denied_by_person: bool | None = field(default=None, name="toolDenialByPerson")
+    checkpoint: Checkpoint | None = field(default=None, name="snapshot")
     ai_title: str | None = field(default=None, name="aiTitle")
     custom_title: str | None = field(default=None, name="customTitle")
 
@@ -202,6 +207,7 @@ class Record(Struct, gc=False):
     usage: Usage | None = None
     is_error: bool | None = None
     duration_ms: Count = None
+    result_index: Count = None
     result: Raw = Raw()
     permission_denials: list[Denial] | None = None
 

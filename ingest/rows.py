@@ -141,6 +141,8 @@ class Total(Row, kw_only=True):
     # None if the figure is exact.
     precision_usd: float | None = None
     client_version: str | None = None
+    # A result has no version, but its keys show a client whose totals carry on across runs.
+    is_cumulative: bool | None = None
 
 
 class Problem(Row, kw_only=True):

@@ -39,6 +39,7 @@ def from_result(place: Place, record: Record) -> Total:
         duration_ms=record.duration_ms,
         is_fast=bool(usage and usage.speed == "fast"),
         is_us_only=bool(usage and usage.inference_geo == "us"),
+        is_cumulative=record.result_index is not None or None,
     )
 
 

@@ -44,6 +44,7 @@ class TranscriptReader:
             "api-request": self._read_request_start,
             "ai-title": self._read_title,
             "custom-title": self._read_title,
+            "file-history-snapshot": self._read_checkpoint,
             "result": self._read_result,
             "cost-state": self._read_cost_state,
         }
@@ -209,6 +210,11 @@ class TranscriptReader:
         else:
             mark = self._titles[place[3], kind] = Mark(*place, kind=kind, detail=title)
             self.rows.append(mark)
+
+    def _read_checkpoint(self, place: Place, record: Record, _thread: Thread) -> None:
+        """The line names no session."""
+        if record.checkpoint and (saved_at := plausible_utc(record.checkpoint.timestamp)):
+            self.rows.append(Mark(*place[:3], None, saved_at, kind="checkpoint"))
 
     def _read_result(self, place: Place, record: Record, _thread: Thread) -> None:
         self.rows.append(totals.from_result(place, record))

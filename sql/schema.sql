@@ -73,7 +73,7 @@ create table seen_totals (
         cache_write_1h_tokens bigint, web_searches bigint
     ),
     counter_started_at timestamp, ending text, duration_ms bigint, is_fast boolean, is_us_only boolean,
-    api_duration_ms bigint, precision_usd double, client_version text
+    api_duration_ms bigint, precision_usd double, client_version text, is_cumulative boolean
 );
 
 create table seen_problems (

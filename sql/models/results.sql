@@ -12,17 +12,22 @@ with distinct_results as (
     qualify row_number() over (partition by total_id order by source_id, line) = 1
 ),
 
-old_sessions as (
-    select distinct session_id
+clients as (
+    select
+        session_id,
+        bool_or(is_old_client(client_version)) as is_old
     from seen_prompts
-    where session_id in (select distinct_results.session_id from distinct_results) and is_old_client(client_version)
+    where session_id in (select distinct_results.session_id from distinct_results)
+    group by session_id
 ),
 
 dated as (
     select
-        *,
-        session_id in (select old_sessions.session_id from old_sessions) as is_from_old_client
+        distinct_results.* exclude (is_cumulative),
+        coalesce(not distinct_results.is_cumulative, clients.is_old, false) as is_from_old_client,
+        coalesce(distinct_results.is_cumulative, not clients.is_old, false) as is_cumulative
     from distinct_results
+    left join clients on distinct_results.session_id = clients.session_id
 ),
 
 candidates as (
@@ -41,6 +46,8 @@ candidates as (
                 then earlier.line < later.line and list_min(less_counts(later.counts, earlier.counts)) >= 0
             else
                 not later.is_from_old_client and list_min(less_counts(later.counts_before, earlier.counts)) >= 0
+                -- An unknown client's earlier total may fit inside this run's subagents by chance.
+                and (later.is_cumulative or later.counts_before = earlier.counts)
                 -- A run that made no request, such as `-p /cost`, restates the total.
                 and (list_sum(earlier.counts), list_sum(earlier.counts_before), earlier.total_id)
                 < (list_sum(later.counts), list_sum(later.counts_before), later.total_id)

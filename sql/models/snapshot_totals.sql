@@ -3,7 +3,7 @@
 -- scope: store
 with sighted as (
     select
-        totals.* exclude (piece_id, main_thread, ending, is_fast, is_us_only, precision_usd),
+        totals.* exclude (piece_id, main_thread, ending, is_fast, is_us_only, is_cumulative, precision_usd),
         sources.path,
         sources.label,
         sources.generation,
@@ -24,8 +24,11 @@ with sighted as (
 named as (
     select
         *,
-        left(md5(concat_ws('/', kind, total_id, if(is_from_text_file or is_labelled, concat(label, path), null))), 16)
-            as snapshot_id
+        case
+            when is_pasted and is_labelled then [session_id, arm, task, moment]
+            when is_from_text_file and not is_pasted then [label, path]
+        end as origin,
+        left(md5(concat_ws('/', kind, total_id, origin::text)), 16) as snapshot_id
     from sighted
     -- A paste with no labels adds nothing to the same figures from a file, or with labels.
     qualify not is_pasted or is_labelled or bool_and(is_pasted and not is_labelled) over (partition by kind, total_id)
@@ -39,10 +42,22 @@ originals as (
         -- A fork copies its parent's lines.
         order by first_at, session_id, logged_at, generation desc, source_id, line, duration_ms
     ) = 1
+),
+
+raced as (
+    select
+        * exclude (origin, label, generation, first_at, is_from_text_file, is_labelled),
+        -- Two runs of the status line can overlap, and the earlier one finish last. No client restarts so fast.
+        kind = 'status-line' and reported_usd > 0 and logged_at is not null
+        and reported_usd < max(reported_usd) over just_before
+        and coalesce(max(duration_ms) over just_before - duration_ms <= 3000, true) as is_overtaken
+    from originals
+    window just_before as (partition by session_id, kind order by epoch_ms(logged_at) range 3000 preceding)
 )
 
-select * exclude (label, generation, first_at, is_from_text_file, is_labelled)
-from originals
+select * exclude (is_overtaken)
+from raced
+where not is_overtaken
 window in_order as (
     partition by session_id, kind, arm, task, moment
     order by coalesce(logged_at, modified_at), path, line, duration_ms, snapshot_id

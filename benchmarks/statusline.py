@@ -1,0 +1,67 @@
+"""Times `costreplay statusline` against Python's own start. Needs hyperfine: `python benchmarks/statusline.py`."""
+
+import compileall
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import UTC, datetime
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+LIMIT_MS = 50
+
+
+def statuses(scratch: Path) -> dict[str, dict[str, Any]]:
+    """A client that says how warm its cache is, and an old one whose transcript must be read."""
+    now = datetime.now(UTC).isoformat()
+    usage = {"cache_read_input_tokens": 90_000, "cache_creation_input_tokens": 1000}
+    turn = [
+        {"type": "user", "timestamp": now, "message": {"content": "x" * 5000}},
+        {"type": "assistant", "timestamp": now, "message": {"usage": usage}},
+    ]
+    transcript = scratch / "transcript.jsonl"
+    transcript.write_text("".join(f"{json.dumps(record)}\n" for record in turn) * 2000)
+    status = {"session_id": "s1", "model": {"id": "claude-sonnet-4-6"}, "cost": {"total_cost_usd": 1.25}}
+    cache = {"warm": True, "ttl": "5m", "expires_at": time.time() + 300, "recache_tokens_if_cold": 91_000}
+    return {
+        "new client": status | {"prompt_cache": cache},
+        "old client": status | {"transcript_path": str(transcript)},
+    }
+
+
+def median_ms(command: list[str], stdin: Path, scratch: Path) -> float:
+    """Each run starts with no store, which is the slowest case."""
+    home, report = scratch / "home", scratch / "report.json"
+    # With no store named, the default one has to be looked up as well.
+    environment = {"PATH": os.environ["PATH"], "HOME": str(home), "CLAUDE_CONFIG_DIR": str(home / ".claude")}
+    options = ["--warmup=5", "--runs=60", f"--export-json={report}"]
+    options.append(f"--prepare={shlex.join(['rm', '-rf', str(home)])}")
+    line = f"{shlex.join(command)} < {shlex.quote(str(stdin))}"
+    subprocess.run(["hyperfine", *options, line], env=environment, check=True, capture_output=True)
+    return 1000 * json.loads(report.read_text())["results"][0]["median"]
+
+
+def main() -> None:
+    package = find_spec("costreplay")
+    assert package is not None
+    compileall.compile_dir(Path(package.origin or "").parent, maxlevels=1, quiet=2)
+    added: list[float] = []
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        stdin = scratch / "status.json"
+        for name, status in statuses(scratch).items():
+            stdin.write_text(json.dumps(status))
+            python = median_ms([sys.executable, "-c", "pass"], stdin, scratch)
+            ours = median_ms([str(Path(sys.executable).with_name("costreplay")), "statusline"], stdin, scratch)
+            added.append(ours - python)
+            print(f"{name}: {ours:.0f} ms, which is {ours - python:.0f} ms over Python's {python:.0f} ms")
+    sys.exit(max(added) >= LIMIT_MS)
+
+
+if __name__ == "__main__":
+    main()
