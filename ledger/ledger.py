@@ -23,6 +23,7 @@ from .intake import Intake, Progress, Scan
 from .pool import RunJobs, in_this_process
 from .prices import USER_FILE, PriceBook
 from .rulesets import RuleHistory, RuleSet
+from .spool import archive_spool
 
 if TYPE_CHECKING:
     from ..classify.labels import Label
@@ -75,6 +76,7 @@ class Ledger:
 
     def ingest(self, roots: list[Path] | None = None) -> Scan:
         """Reads what is new at `roots`, or in those of Claude Code's own folders that exist."""
+        archive_spool(self)
         self.inputs_changed()
         return self._intake().read_files(roots)
 
