@@ -91,10 +91,14 @@ def project_name(path: str, names: Redactor) -> str:
 
 def shares_table(shares: Sequence[Row], total: Row, names: Redactor, most: int = 14) -> Table:
     """`shares` are all the sources of `total`, dearest first."""
-    whole = total["cost_usd"]
+    whole, is_short = total["cost_usd"], total["is_lower_bound"]
     rest = shares[most:] if len(shares) > most + 1 else []
     rows: list[list[Text]] = [
-        [_source(row["source"], names), usd(row["cost_usd"]), share(row["cost_usd"], whole)]
+        [
+            _source(row["source"], names),
+            cost(row | {"is_lower_bound": is_short and row["source"] == "output"}),
+            share(row["cost_usd"], whole),
+        ]
         for row in shares[: len(shares) - len(rest)]
     ]
     if rest:

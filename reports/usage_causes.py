@@ -10,10 +10,16 @@ from .page import Block, Code, Fold, Heading, Muted, Paragraph, Table, Text
 from .page_cells import cost, miss_cause, session_cell, share, shares_table, size, when
 from .periods import Zone
 from .redaction import Redactor
-from .tool_use import OUTCOMES, Calls, ToolUse
+from .tool_use import Calls, ToolUse
 from .usage import sum_known
 
 _MOST_ROWS = 20
+_OUTCOME_COLUMNS = {
+    "Failed": ["error", "unavailable"],
+    "Denied": ["denied"],
+    "Rejected": ["rejected"],
+    "No result": ["unanswered"],
+}
 
 
 def money_blocks(use: ToolUse, total: Row, rule_set: str, names: Redactor) -> list[Block]:
@@ -28,12 +34,16 @@ def money_blocks(use: ToolUse, total: Row, rule_set: str, names: Redactor) -> li
     short = f" {unread} could not be read, so these counts are lower bounds." if use.unreadable_lines else ""
     blocks += [
         Heading("Tool results, by what the call did", "tools"),
-        _calls_table("Bucket", use.buckets, names.bucket),
-        Paragraph(f"Buckets come from the rule set {rule_set}.{short}", is_aside=True),
-        Fold("By tool", [_calls_table("Tool", use.tools, names.tool)], counted(len(use.tools), "tool")),
+        _calls_table("Bucket", use.buckets, names.bucket, total),
+        Paragraph(
+            "Shares are of the whole bill. A rule or hook denies a call; a person rejects it. "
+            f"Buckets come from the rule set {rule_set}.{short}",
+            is_aside=True,
+        ),
+        Fold("By tool", [_calls_table("Tool", use.tools, names.tool, total)], counted(len(use.tools), "tool")),
     ]
     if use.servers:
-        table = _calls_table("Server", use.servers, names.server)
+        table = _calls_table("Server", use.servers, names.server, total)
         blocks.append(Fold("By MCP server", [table], counted(len(use.servers), "server")))
     if use.unknown_commands and not names.is_on:
         rows: list[list[Text]] = [
@@ -46,31 +56,24 @@ def money_blocks(use: ToolUse, total: Row, rule_set: str, names: Redactor) -> li
     return blocks
 
 
-def _calls_table(header: str, groups: Sequence[Calls], name: Callable[[str], str]) -> Table:
-    everything = _added(groups)
+def _calls_table(header: str, groups: Sequence[Calls], name: Callable[[str], str], total: Row) -> Table:
     named: list[tuple[Text, Calls]] = [(one_line(name(group.name), 70), group) for group in groups[:_MOST_ROWS]]
     if rest := groups[_MOST_ROWS:]:
         named.append((Muted(counted(len(rest), "other")), _added(rest)))
-    outcomes = [outcome for outcome in OUTCOMES[1:] if everything.outcomes[outcome]]
 
-    def cells(label: Text, calls: Calls, bar: Text) -> list[Text]:
-        dollars = cost({"cost_usd": calls.cost_usd, "unpriced_requests": calls.unpriced_calls})
-        ended = [whole(calls.outcomes[outcome]) if calls.outcomes[outcome] else "–" for outcome in outcomes]
+    def cells(label: Text, calls: Calls) -> list[Text]:
+        ended = (sum(calls.outcomes[outcome] for outcome in outcomes) for outcomes in _OUTCOME_COLUMNS.values())
         return [
             label,
-            dollars,
-            bar,
+            cost({"cost_usd": calls.cost_usd, "unpriced_requests": calls.unpriced_calls}),
+            share(calls.cost_usd, total["cost_usd"]),
             whole(calls.calls),
-            *ended,
+            *(whole(count) if count else "–" for count in ended),
             size(calls.result_bytes),
-            size(calls.largest_result_bytes),
         ]
 
-    return Table(
-        [header, "Cost", "Share", "Calls", *map(str.capitalize, outcomes), "Results", "Largest"],
-        [cells(label, calls, share(calls.cost_usd, everything.cost_usd)) for label, calls in named],
-        total=cells("Total", everything, ""),
-    )
+    headers = [header, "Cost", "Share", "Calls", *_OUTCOME_COLUMNS, "Results"]
+    return Table(headers, [cells(*entry) for entry in named], total=cells("Total", _added(groups)))
 
 
 def _added(groups: Sequence[Calls]) -> Calls:
@@ -79,7 +82,7 @@ def _added(groups: Sequence[Calls]) -> Calls:
         "",
         sum((Counter(group.outcomes) for group in groups), Counter[str]()),
         sum(sizes) if sizes else None,
-        max((group.largest_result_bytes or 0 for group in groups), default=0) if sizes else None,
+        max((group.largest_result_bytes or 0 for group in groups if sizes), default=None),
         sum_known([group.cost_usd for group in groups]),
         sum(group.unpriced_calls for group in groups),
     )
@@ -101,7 +104,7 @@ def cache_blocks(cache: CacheUse, zone: Zone, names: Redactor) -> list[Block]:
         [
             miss_cause(cause.cause, cause.thread == "subagents"),
             cost({"cost_usd": cause.rebuild_usd, "unpriced_requests": cause.unpriced_requests}),
-            share(cause.rebuild_usd, lost["cost_usd"]),
+            share(cause.rebuild_usd, cache.bill.cost_usd),
             whole(cause.misses),
             compact(cause.lost_tokens),
         ]
@@ -118,7 +121,13 @@ def cache_blocks(cache: CacheUse, zone: Zone, names: Redactor) -> list[Block]:
         ]
         for miss in cache.dearest_misses
     ]
-    footer = ["Total", cost(lost), "", whole(lost["misses"]), compact(sum(each.lost_tokens for each in cache.causes))]
+    footer: list[Text] = [
+        "Total",
+        cost(lost),
+        share(lost["cost_usd"], cache.bill.cost_usd),
+        whole(lost["misses"]),
+        compact(sum(each.lost_tokens for each in cache.causes)),
+    ]
     return [
         Table(["Cause", "Rebuilds", "Share", "Misses", "Tokens lost"], causes, total=footer),
         Fold(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..ledger.ledger import Ledger
 from .cache_use import LIFETIME_ASSUMPTIONS, CacheUse, Cause
+from .filters import Filters
 from .formats import compact, counted, listed, one_line, usd, whole
 from .page import Block, Code, Fold, Link, Muted, Note, Paragraph, Span, Table, Text
 from .page_cells import session_cell, size
@@ -32,10 +33,10 @@ class Finding(NamedTuple):
     is_saving: bool = False
 
 
-def what_to_change(ledger: Ledger, cache: CacheUse, names: Redactor) -> list[Block]:
+def what_to_change(ledger: Ledger, filters: Filters, cache: CacheUse, names: Redactor) -> list[Block]:
     found = [
         *_carried_context(ledger, names),
-        *_large_results(ledger, names),
+        *_large_results(ledger, filters, names),
         *_pauses(cache),
         *_other_lifetime(cache),
         *_model_switches(cache),
@@ -64,7 +65,7 @@ def _introduction(findings: int, cache: CacheUse) -> str:
     unpriced = " Unpriced requests are left out." if cache.bill.unpriced_requests else ""
     if not findings:
         return f"No pause, cache lifetime, large result or long context came to 0.5% of the bill and a cent.{unpriced}"
-    overlap = "These overlap, so they cannot be added up. " if findings > 1 else ""
+    overlap = "These can overlap, so do not add them up. " if findings > 1 else ""
     return f"{overlap}A remedy has costs of its own, so expect to save only a part of what something cost.{unpriced}"
 
 
@@ -79,12 +80,18 @@ def _carried_context(ledger: Ledger, names: Redactor) -> Iterator[Finding]:
             "Long sessions kept paying for their past",
             f"{counted(rows[0]['all_turns'], 'prompt')} in {counted(rows[0]['all_sessions'], 'session')} began on top "
             f"of {LONG_CONTEXT_TOKENS:,} tokens or more of earlier conversation, which each request then read again.",
-            [Code("/clear"), " when the task changes, and ", Code("/compact"), " when only the conclusions matter."],
+            [
+                "Run ",
+                Code("/clear"),
+                " when the task changes, and ",
+                Code("/compact"),
+                " when only the conclusions matter.",
+            ],
             [Fold(_examples(len(rows), rows[0]["all_sessions"], "sessions"), [table])],
         )
 
 
-def _large_results(ledger: Ledger, names: Redactor) -> Iterator[Finding]:
+def _large_results(ledger: Ledger, filters: Filters, names: Redactor) -> Iterator[Finding]:
     if rows := ledger.rows("report/large_results", least_bytes=LARGE_RESULT_BYTES, most=_MOST_EXAMPLES):
         cells: list[list[Text]] = [
             [
@@ -104,7 +111,8 @@ def _large_results(ledger: Ledger, names: Redactor) -> Iterator[Finding]:
             rows[0]["all_usd"],
             "Large tool results stayed in the context",
             f"{counted(rows[0]['all_calls'], 'call')} returned {LARGE_RESULT_BYTES // 1000} kB or more. Each result "
-            "is charged here for its writing and for every later read, up to a compaction or its thread's end.",
+            "is charged here for its writing and for every later read, up to a compaction or its thread's end."
+            + (" That includes reads that the filters leave out." if filters.until or filters.branch else ""),
             [
                 "Ask for a range of lines instead of a whole file, cut long output with ",
                 Code("head"),
@@ -121,7 +129,7 @@ def _pauses(cache: CacheUse) -> Iterator[Finding]:
         on_tools = sum(pause.idle_misses for pause in cache.pauses if pause.waited_for == "tool")
         details = [
             *([f"{long:,} lasted over an hour"] if long else []),
-            *([f"{on_tools:,} {'was' if on_tools == 1 else 'were'} spent waiting for a tool"] if on_tools else []),
+            *([f"{on_tools:,} went mostly on a tool call or its approval"] if on_tools else []),
         ]
         yield Finding(
             idle.rebuild_usd,
@@ -134,7 +142,7 @@ def _pauses(cache: CacheUse) -> Iterator[Finding]:
             [
                 "Run ",
                 Code("/compact"),
-                " before a break, or start a new session after it. ",
+                " before a break, or start a new session after it; ",
                 Code("costreplay statusline"),
                 " shows how long the cache stays warm.",
             ],
@@ -211,13 +219,13 @@ def _unused_servers(ledger: Ledger, names: Redactor) -> Iterator[Note]:
         ]
         if rest := len(rows) - len(cells):
             cells.append([Muted(counted(rest, "other")), "", "", ""])
-        remedy: list[Span] = ["Turn off what you do not use with ", Code("/mcp"), ". "]
+        remedy: list[Span] = ["Turn off what you do not use with ", Code("/mcp"), ". To weigh a server's schemas, run "]
         yield Note(
             "note",
             f"{counted(len(rows), 'MCP server')} {'was' if len(rows) == 1 else 'were'} mounted and never called",
             "Loaded schemas are paid for at every request; a deferred tool costs only its name. "
             "Transcripts do not say how much of the prefix is one server's.",
-            [*remedy, Code("costreplay probe"), " weighs a server's schemas."],
+            [*remedy, Code("costreplay probe"), "."],
             "cost unknown",
             [Fold("Which", [Table(["Server", "Sessions", "Tools", "Schemas"], cells)])],
             label="also",

@@ -61,11 +61,11 @@ def usage_page(ledger: Ledger, filters: Filters | None = None, *, redact: bool =
         figures=[
             Figure("Prompts", whole(total["turns"]), f"in {counted(total['sessions'], 'session')}"),
             Figure("Requests", whole(total["requests"]), f"to {counted(len(models), 'model')}"),
-            Figure("Tool calls", whole(use.total.calls), _of_bill("results", use.total.cost_usd, total)),
+            Figure("Tool calls", whole(use.total.calls), _results_share(use.total.cost_usd, total)),
             Figure("Cache rebuilds", cost(lost), counted(lost["misses"], "miss", "misses")),
         ],
         sections=[
-            Section("What could I change?", what_to_change(ledger, cache, names), "change", "What to change"),
+            Section("What could I change?", what_to_change(ledger, filters, cache, names), "change", "What to change"),
             Section("When was it spent?", over_time(days, models, total, names), "when", "When"),
             Section("On which models, tokens and subagents?", kinds, "models", "Models"),
             Section("In which projects and branches?", places, "projects", "Projects"),
@@ -114,14 +114,14 @@ def _headline(total: Row, projects: Sequence[Row], models: dict[str, Spend], fil
     return [*sentence, "."]
 
 
-def _of_bill(what: str, amount: float | None, total: Row) -> str:
-    return f"{what}: {percent(amount / total['cost_usd'])} of the bill" if amount and total["cost_usd"] else ""
+def _results_share(amount: float | None, total: Row) -> str:
+    return f"results took {percent(amount / total['cost_usd'])}" if amount and total["cost_usd"] else ""
 
 
 def _places(groups: dict[str, list[Row]], total: Row, names: Redactor) -> list[Block]:
     def project(path: str) -> Text:
         name = project_name(path, names)
-        return name if names.is_on or name == path else [name, Muted(f" {one_line(path, 100)}")]
+        return name if names.is_on or not path.endswith(name) else [Muted(one_line(path[: -len(name)], 100)), name]
 
     def branch(name: str) -> Text:
         return one_line(names.name("branch", name), 80)
@@ -130,8 +130,8 @@ def _places(groups: dict[str, list[Row]], total: Row, names: Redactor) -> list[B
         return one_line(names.name("label", name), 80)
 
     tables: list[Block] = [
-        groups_table("Project", groups["project"], total, project, "unknown"),
-        groups_table("Branch", groups["branch"], total, branch, "none recorded"),
+        groups_table("Project", groups["project"], total, project, Muted("unknown")),
+        groups_table("Branch", groups["branch"], total, branch, Muted("none recorded")),
     ]
     if any(row["name"] for row in groups["label"]):
         tables.insert(0, groups_table("Merged from", groups["label"], total, label, "this store"))

@@ -60,11 +60,11 @@ def quality_blocks(
 def _unpriced(total: Row, models: dict[str, Spend], names: Redactor) -> Note | None:
     if not total["unpriced_requests"]:
         return None
-    unpriced = {model: spend for model, spend in models.items() if spend.unpriced_requests}
+    unpriced = [one_line(names.model(model), 100) for model, spend in models.items() if spend.unpriced_requests]
     return Note(
         "warning",
         f"No price for {counted(total['unpriced_requests'], 'request')}",
-        f"Dollars leave out what went to {listed([one_line(names.model(name), 100) for name in unpriced], _MOST_NAMED)}.",
+        f"Dollars leave out what went to {listed(unpriced, _MOST_NAMED)}.",
         ["Give a price or an alias, and history is repriced: see ", Code("costreplay prices --help"), "."],
     )
 

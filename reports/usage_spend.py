@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -9,7 +10,7 @@ from ..ledger.ledger import Ledger
 from ..sql.database import Row
 from .formats import compact, counted, one_line, usd, whole
 from .page import Block, Chart, Code, Muted, Paragraph, Swatch, Table, Text, series_colour
-from .page_cells import cost, project_name, session_cell, share, when
+from .page_cells import cost, project_name, session_name, share, when
 from .periods import Period, Zone, period_of
 from .redaction import Redactor
 from .usage import PeriodUsage, Spend, add_up
@@ -45,7 +46,7 @@ def over_time(days: Sequence[PeriodUsage], models: dict[str, Spend], total: Row,
     drawn = [name for name in periods if name][-_MOST_BARS:]
     bars = [bar for name in drawn for bar in _bars(name, periods[name], models, names)]
     notes = [
-        period == "week" and "A week is named after its Sunday.",
+        period == "week" and "Weeks start on Sunday.",
         any(name and name < drawn[0] for name in periods) and f"Only the last {_MOST_BARS} months are drawn.",
         None in periods and "Requests of unknown time are only in the table.",
         total["unpriced_requests"] and "Unpriced requests are not drawn.",
@@ -109,66 +110,54 @@ def token_kinds_table(ledger: Ledger, total: Row) -> Table:
     return Table(["Kind of token", "Cost", "Share", "Tokens"], rows, total=_total(total, ""))
 
 
-def groups_table(header: str, groups: Sequence[Row], total: Row, name: Callable[[str], Text], unnamed: str) -> Table:
+def groups_table(header: str, groups: Sequence[Row], total: Row, name: Callable[[str], Text], unnamed: Text) -> Table:
     """For the rows of `report/groups`."""
-    rows: list[list[Text]] = [
-        [
-            Muted(counted(row["members"], "other"))
-            if row["rank"] is None
-            else Muted(unnamed)
-            if row["name"] is None
-            else name(row["name"]),
-            *_cost_cells(row, total),
-            whole(row["sessions"]),
-        ]
-        for row in groups
-    ]
-    footer = _total(total, whole(total["requests"]), whole(total["sessions"]))
-    return Table([header, "Cost", "Share", "Requests", "Sessions"], rows, total=footer)
+    return _ranked_table(header, groups, total, lambda row: unnamed if row["name"] is None else name(row["name"]))
 
 
 def dearest_sessions(ledger: Ledger, total: Row, zone: Zone, names: Redactor) -> Table:
-    rows: list[list[Text]] = [
-        [
-            session_cell(row, names),
-            *_cost_cells(row, total),
-            project_name(row["project"], names) if row["project"] else "",
-            when(row["started_at"], zone),
-        ]
-        if row["rank"]
-        else [Muted(counted(row["members"], "other")), *_cost_cells(row, total), "", ""]
-        for row in ledger.rows("report/dearest_sessions", most=MOST_ROWS)
-    ]
+    def name(row: Row) -> Text:
+        project = row["project"] and project_name(row["project"], names)
+        facts = [project, when(row["started_at"], zone), names.text(row["session_id"][:8], "")]
+        return [session_name(row, names, 80), Muted("".join(f" · {fact}" for fact in facts if fact))]
+
+    table = _ranked_table("Session", ledger.rows("report/dearest_sessions", most=MOST_ROWS), total, name)
     pointer = [Code("costreplay report --session ID -o FILE"), " draws one session, from the start of its id."]
-    headers = ["Session", "Cost", "Share", "Requests", "Project", "Started"]
-    return Table(
-        headers, rows, (0, 4), _total(total, whole(total["requests"]), "", ""), "", "" if names.is_on else pointer
-    )
+    return table if names.is_on else replace(table, footnote=pointer)
 
 
 def dearest_prompts(ledger: Ledger, total: Row, zone: Zone, names: Redactor) -> Table:
-    rows: list[list[Text]] = []
-    for row in ledger.rows("report/dearest_turns", most=MOST_ROWS):
-        if row["rank"]:
-            session = names.name("session", row["session_id"]) if names.is_on else row["session_id"][:8]
-            place = f"prompt {row['turn_number']} of {session}"
-            prompt = place if names.is_on else [one_line(row["prompt"] or "(not recorded)", 130), Muted(f" · {place}")]
-            rows.append([prompt, *_cost_cells(row, total), when(row["started_at"], zone)])
-        else:
-            others = [counted(row["members"], "other")] if row["members"] else []
-            name = ", and ".join([*others, *(["requests with no recorded prompt"] if row["has_unprompted"] else [])])
-            rows.append([Muted(name), *_cost_cells(row, total), ""])
-    return Table(
-        ["Prompt", "Cost", "Share", "Requests", "Given"], rows, total=_total(total, whole(total["requests"]), "")
-    )
+    def name(row: Row) -> Text:
+        session = session_name(row, names) if names.is_on else row["session_id"][:8]
+        place, given = f"prompt {row['turn_number']} of {session}", when(row["started_at"], zone)
+        if names.is_on:
+            return [place, Muted(f" · {given}")]
+        return [one_line(row["prompt"] or "(not recorded)", 90), Muted(f" · {given} · {place}")]
+
+    return _ranked_table("Prompt", ledger.rows("report/dearest_turns", most=MOST_ROWS), total, name)
 
 
-def _cost_cells(row: Row, total: Row) -> list[Text]:
-    return [cost(row), share(row["cost_usd"], total["cost_usd"], 0 if row["rank"] else None), whole(row["requests"])]
+def _ranked_table(header: str, ranked: Sequence[Row], total: Row, name: Callable[[Row], Text]) -> Table:
+    """A row with no rank sums all that the others leave."""
+    rows: list[list[Text]] = [
+        [
+            name(row) if row["rank"] else _others(row),
+            cost(row),
+            share(row["cost_usd"], total["cost_usd"], 0 if row["rank"] else None),
+            whole(row["requests"]),
+        ]
+        for row in ranked
+    ]
+    return Table([header, "Cost", "Share", "Requests"], rows, total=_total(total, whole(total["requests"])))
 
 
-def _total(total: Row, *more: str) -> list[Text]:
-    return ["Total", cost(total), "", *more]
+def _others(row: Row) -> Muted:
+    others = [counted(row["members"], "other")] if row["members"] else []
+    return Muted(", and ".join([*others, *(["requests with no recorded prompt"] if row.get("has_unprompted") else [])]))
+
+
+def _total(total: Row, last: str) -> list[Text]:
+    return ["Total", cost(total), "", last]
 
 
 def _series(rank: int) -> int | None:

@@ -24,7 +24,7 @@ _OVERFLOWING = """() => [...document.querySelectorAll('body *')]
 
 @dataclass
 class Visit:
-    """`page` is Playwright's. `requests` leaves out the file itself; `errors` includes what the page's policy blocked."""
+    """`page` is Playwright's. `requests` leaves out the file itself; `errors` has what its policy blocked."""
 
     page: object
     requests: list = field(default_factory=list)

@@ -37,9 +37,7 @@ select
     costed_turns.session_id,
     costed_turns.turn_number,
     left(costed_turns.prompt, 2000) as prompt,
-    costed_turns.started_at,
-    costed_sessions.title
+    costed_turns.started_at
 from capped
 left join costed_turns on capped.turn_id = costed_turns.turn_id
-left join costed_sessions on costed_turns.session_id = costed_sessions.session_id
 order by capped.rank

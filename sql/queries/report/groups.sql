@@ -1,7 +1,6 @@
 -- One project, branch, label or kind of subagent. Those after the `$most` dearest make one row, with no rank.
 with named as (
     select
-        requests.session_id,
         requests.purpose,
         requests.cost_usd,
         requests.is_unsettled,
@@ -30,7 +29,6 @@ select
     ranked.rank,
     if(ranked.rank is null, null, any_value(ranked.name)) as name,
     count(distinct ranked.place) as members,
-    count(distinct named.session_id) as sessions,
     count(*) filter (where named.purpose != 'remainder') as requests,
     sum_usd(named.cost_usd) as cost_usd,
     count(*) - count(named.cost_usd) as unpriced_requests,
