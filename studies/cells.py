@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -10,12 +11,11 @@ from typing import Any, cast
 ABSENT: Any = object()
 
 _UNKNOWN = {"", "null", "none", "na", "n/a", "#n/a", "<na>", "\\n", "-", "--", "–", "—", "?", "unknown"}
-_YES = {"true", "t", "yes", "y", "1", "1.0", "pass", "passed", "ok", "success", "correct", "✓", "✔", "✅"}
-_NO = {"false", "f", "no", "n", "0", "0.0", "fail", "failed", "failure", "incorrect", "✗", "✘", "❌"}
 # A spreadsheet saves its booleans in the user's language.
-_YES |= {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
-_NO |= {"falsch", "faux", "falso", "onwaar"}
+_YES = re.compile(r"true|t|yes|y|1(\.0+)?|pass(ed)?|ok|success|correct|[✓✔✅]|wahr|vrai|verdadei?ro|vero|waar")
+_NO = re.compile(r"false|f|no|n|0(\.0+)?|fail(ed|ure)?|incorrect|[✗✘❌]|falsch|faux|falso|onwaar")
 _MOST_CALLS = 100_000
+_INVISIBLE = re.compile(r"[\u200b\u200e\u200f\ufeff]|\x1b\[[\d;]*m")
 
 _CLOCK = re.compile(
     r"(?:T|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)? ?(?:Z|UTC|GMT)? ?"
@@ -61,7 +61,8 @@ def to_name(value: Any) -> str | None:
         value = int(value)
     text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
     # JSON can spell half of a surrogate pair, which nothing can print.
-    return " ".join(text.encode(errors="replace").decode().replace("\u200b", "").split()) or None
+    text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+    return " ".join(_INVISIBLE.sub("", text).split()) or None
 
 
 def to_text(value: Any) -> str | None:
@@ -75,9 +76,9 @@ def to_bool(value: Any) -> bool | None:
     if is_unknown(value):
         return None
     word = str(value).strip().casefold()
-    if word not in _YES and word not in _NO:
+    if not _YES.fullmatch(word) and not _NO.fullmatch(word):
         raise ValueError(f"{shown(value)} is neither true nor false; write true, false, yes, no, 1, 0, pass or fail")
-    return word in _YES
+    return bool(_YES.fullmatch(word))
 
 
 def to_names(value: Any) -> list[str] | None:

@@ -18,7 +18,8 @@ from .table import Row, Table
 from .table_csv import read_separated
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]"\d])')
+# JSON under a comment or a code fence is refused as JSON, which names the line, and not as a strange CSV.
+_JSON_START = re.compile(r'\s*+(?:(?:#|//|/\*|```).*+\s*+)*+(?:\{|\[\s*(?:[\[{\]"]|\d+\s*[,\]]\s*[\d\]]))')
 
 
 def read_table(path: Path, source: Source, key: str, wanted: set[str]) -> Table:
@@ -36,7 +37,8 @@ def read_table(path: Path, source: Source, key: str, wanted: set[str]) -> Table:
         return _table(path, _parquet_rows(path))
     text = read_user_text(path)
     if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path} is not UTF-8 text: line {line} has a NUL character; save it as UTF-8")
     if _JSON_START.match(text):
         return _json_table(path, text, source, key)
     return read_separated(path, text, wanted)

@@ -18,6 +18,7 @@ _SPELLINGS = {
     )
     for mark, group in (".,", ",.")
 }
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _MOST = 1e15
 
 
@@ -65,7 +66,8 @@ def _choose(text: str, mark: str | None, usual_mark: str | None, is_count: bool)
 
 def _readings(text: str) -> dict[str, float]:
     """The number under each decimal mark that its spelling allows."""
-    bare = _GROUP_GAP.sub("", _DECORATION.sub("", text.strip()).strip().replace("−", "-"))
+    plain = text.translate(_FULL_WIDTH).strip()
+    bare = _GROUP_GAP.sub("", _DECORATION.sub("", plain).strip().replace("−", "-"))
     if bare.startswith("(") and bare.endswith(")"):
         bare = f"-{bare[1:-1].strip()}"
     scale = 100 if bare.endswith("%") else 1

@@ -14,7 +14,7 @@ from .runs import Call, Run, token_equiv
 from .table import Row, Table
 from .table_columns import AMOUNTS, Cells, find_columns, nearest, wishes
 from .table_files import read_table
-from .table_numbers import OTHER_CURRENCY
+from .table_numbers import OTHER_CURRENCY, is_number
 
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
 _SUMMARY = re.compile(r"\b((sub)?totals?|sum|summe|gesamt\w*|average|avg|mean|median|overall)\b", re.IGNORECASE)
@@ -41,7 +41,7 @@ def table_runs(
         run = _identified(row, cells, source, f"{path.name}, row {row.number}")
         repeats[run.setting, run.arm, run.task] += 1
         if run.rep == "":
-            run.rep = repeats[run.setting, run.arm, run.task]
+            run.rep, run.is_numbered = repeats[run.setting, run.arm, run.task], False
         _describe(run, row, cells)
         _measure(run, row, cells, prices)
         runs.append(run)
@@ -78,11 +78,17 @@ def _drop_summaries(table: Table, fields: dict[str, str], notify: Callable[[str]
             labels += [cell for cell in _filled(row)[:1] + names if isinstance(cell, str) and _SUMMARY.search(cell)]
         if labels:
             notify(f"{table.path}, row {row.number}: passed over {shown(labels[0])} as a row of totals")
+        elif row is table.rows[0] and _gives_units(row, names):
+            notify(f"{table.path}, row {row.number}: passed over a row of units")
         elif row.number > last_full and not all(names):
             notify(f"{table.path}, row {row.number}: passed over a note under the table")
         else:
             kept.append(row)
     table.rows = kept
+
+
+def _gives_units(row: Row, names: list[str]) -> bool:
+    return not any(names) and not any(map(is_number, _filled(row)))
 
 
 def _filled(row: Row) -> list[Any]:
@@ -112,10 +118,7 @@ def _note_currency(table: Table, cells: Cells, notify: Callable[[str], None]) ->
 
 def _identified(row: Row, cells: Cells, source: Source, origin: str) -> Run:
     arm = cells.read(row, "arm", to_name) or source.arm
-    if "task" in cells.fields:
-        task = cells.read(row, "task", to_name)
-    else:
-        task = to_name(cells.amount(row, "size"))
+    task = cells.read(row, "task", to_name) if "task" in cells.fields else to_name(cells.amount(row, "size"))
     if arm is None or task is None:
         column = cells.fields["arm"] if arm is None else cells.fields.get("task") or cells.fields["size"]
         raise cells.mistake(row, column, f"it is empty, and every run needs {'an arm' if arm is None else 'a task'}")
