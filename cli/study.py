@@ -1,0 +1,108 @@
+"""`costreplay study`: drafts a manifest, records the cohort, and prints the manifest's schema."""
+
+import json
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..models.errors import InputError
+from ..reports.formats import counted, listed
+from ..reports.terminal import warn
+from .filters import ProjectOption, SinceOption, parse_filters
+from .host import open_store
+from .options import StoreOption
+
+study = typer.Typer(help="Draft a study's manifest, or record its cohort.", no_args_is_help=True, rich_markup_mode=None)
+
+_ARMS_NAMED = 6
+OutputOption = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Where to write it. Default: stdout.")
+]
+
+
+@study.command()
+def init(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="PATH", help="Transcripts or folders. Default: Claude Code's own.")
+    ] = None,
+    output: OutputOption = None,
+    project: ProjectOption = None,
+    since: SinceOption = None,
+    branches: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--branch", metavar="PATTERN", help="Only these git branches; `*` is a wildcard. May be repeated."
+        ),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite FILE.")] = False,
+    store: StoreOption = None,
+) -> None:
+    """Draft a manifest from sessions already run: an arm for each git branch, a task for each prompt they share.
+
+    \b
+    Examples:
+      costreplay study init -o study.toml && costreplay compare study.toml
+      costreplay study init --project shop --branch 'bench/*' --since 2026-12-01
+    """
+    from ..studies.draft import draft_study
+    from ..studies.draft_toml import manifest_text
+
+    selection = parse_filters(since, None, None, project, None, None).selection
+    if output and not force and os.path.lexists(output):
+        raise InputError(f"{output} exists; --force overwrites it")
+    with open_store(store) as ledger:
+        draft = draft_study(ledger, paths or None, selection, branches or [])
+    _write(manifest_text(draft, output and Path(os.path.realpath(output)).parent), output)
+    arms = listed([arm.name for arm in draft.arms], _ARMS_NAMED)
+    warn(f"Found {counted(len(draft.tasks), 'task')} and {counted(len(draft.arms), 'arm')}: {arms}.")
+    warn(f"The control is {draft.control}: a guess, {draft.control_reason}.")
+    if draft.ambiguous_prompts:
+        warn(f"warning: left out {counted(len(draft.ambiguous_prompts), 'prompt')} that a longer one contains")
+    if output:
+        warn(f"Next: costreplay compare {shlex.quote(str(output))}")
+
+
+@study.command()
+def preflight(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where the sessions run.")] = Path(),
+    output: OutputOption = None,
+    indexes: Annotated[
+        list[Path] | None,
+        typer.Option("--index", metavar="PATH", help="A server's index; may be repeated. Default: .claude/index.db."),
+    ] = None,
+    flags: Annotated[
+        list[str] | None, typer.Option("--flag", metavar="NAME", help="One more feature flag; may be repeated.")
+    ] = None,
+) -> None:
+    """Record the cohort as JSON: client, settings, deny rules, servers, CLAUDE.md files, commit and index age.
+
+    \b
+    Example, just before the runs:
+      costreplay study preflight ~/code/shop -o preflight.json
+    """
+    from ..studies.preflight import record_preflight
+
+    _write(record_preflight(folder, indexes or [], flags or [], warn).model_dump_json(indent=2) + "\n", output)
+
+
+@study.command()
+def schema() -> None:
+    """Print the manifest's JSON Schema, for an editor or a validator."""
+    from ..studies.manifest_schema import manifest_schema
+
+    _write(json.dumps(manifest_schema(), indent=2) + "\n", None)
+
+
+def _write(text: str, output: Path | None) -> None:
+    """As bytes: TOML and JSON are UTF-8, whatever the terminal's encoding."""
+    if output is None:
+        typer.echo(text.encode(), nl=False)
+        return
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_bytes(text.encode())
+    except OSError as error:
+        raise InputError(f"cannot write {output}: {error.strerror}") from error

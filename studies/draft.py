@@ -1,0 +1,190 @@
+"""Drafts a study from sessions already run: arms from git branches, and tasks from prompts that recur on them."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ..ingest.discovery import find_files
+from ..ledger.ledger import Ledger, Selection
+from ..models.errors import CostreplayError
+from .draft_arms import Place, arm_names, choose_places, guess_control, place_of
+from .draft_prompts import Turn, by_prompt, could_be_task, follow_ups, telling_text
+from .runs import server_key
+
+_MOST_SOURCES = 8
+_MOST_NAMED = 8
+_WHAT_TO_DO = (
+    "Run the same prompts on one git branch for each arm, then try again; --branch PATTERN names the branches "
+    "outright. For arms that are sessions, subagents, files or rows of a table, write the manifest yourself: "
+    "`costreplay study schema` lists its keys."
+)
+
+
+@dataclass
+class DraftArm:
+    name: str
+    branch: str
+    session_ids: list[str]
+    # Its branch has other sessions in the sources, so the manifest has to list its own.
+    is_pinned: bool
+    tasks: int
+    servers: list[str] = field(default_factory=list[str])
+
+
+@dataclass
+class DraftTask:
+    text: str
+    prompt: str
+
+
+@dataclass
+class Draft:
+    projects: list[str]
+    sources: list[Path]
+    arms: list[DraftArm]
+    tasks: list[DraftTask]
+    control: str
+    control_reason: str
+    # Prompts that recur, but lie wholly inside another prompt.
+    ambiguous_prompts: list[str]
+    # Branches that were given a task and are not arms, and those of the next best study.
+    other_places: list[Place]
+
+
+def draft_study(ledger: Ledger, paths: list[Path] | None, selection: Selection, patterns: list[str]) -> Draft:
+    scan = ledger.ingest(paths)
+    for message in scan.unreadable:
+        ledger.host.notify(f"warning: {message}")
+    homes = _session_homes(ledger, [root for root in scan.looked_in if root.exists()])
+    ledger.select(selection)
+    turns = [Turn(**row) for row in ledger.rows("init/turns", session_ids="\0".join(homes))] if homes else []
+    if not turns:
+        raise CostreplayError(f"{scan.nothing_found()}; give the folder that holds them: costreplay study init PATH")
+    prompts = by_prompt([turn for turn in _narrowed(turns, patterns) if could_be_task(turn)])
+    openers = set({turn.session_id: turn for turn in reversed(turns) if turn.is_answered_prompt}.values())
+    places = choose_places(prompts, openers, are_named=bool(patterns))
+    if not places:
+        branches = _some(turn.branch for turn in _narrowed(turns, patterns))
+        raise CostreplayError(f"no two branches share enough prompts to be a study. Found: {branches}.\n{_WHAT_TO_DO}")
+    tasks = _recurring(prompts, places)
+    for words in follow_ups(tasks, turns):
+        del tasks[words]
+    session_ids = {turn.session_id for given in tasks.values() for turn in given}
+    sources = _sources({session: homes[session] for session in session_ids})
+    in_sources = {session for session, (file, root) in homes.items() if {file, root, *file.parents} & {*sources}}
+    draft = _draft(tasks, [turn for turn in turns if turn.session_id in in_sources], sources)
+    rest = {words: [turn for turn in given if place_of(turn) not in places] for words, given in prompts.items()}
+    next_best = choose_places(rest, openers, are_named=False)
+    draft.other_places = sorted({*next_best, *(place_of(turn) for words in tasks for turn in rest[words])})
+    _add_servers(ledger, draft)
+    return draft
+
+
+def _session_homes(ledger: Ledger, roots: list[Path]) -> dict[str, tuple[Path, Path]]:
+    """Each session's file, and the root that leads to it. The store also holds sessions from elsewhere."""
+    real = [Path(os.path.realpath(root)) for root in roots]
+    found = {file.name: root for root in real for file in find_files([root], avoid=ledger.folder.path)}
+    homes: dict[str, tuple[Path, Path]] = {}
+    # A session's own file lies above those of its subagents.
+    for row in sorted(ledger.rows("init/files"), key=lambda row: row["path"].count(os.sep)):
+        file = Path(row["path"])
+        # The archive keeps what Claude Code has since deleted.
+        if root := found.get(row["path"]) or next((root for root in real if file.is_relative_to(root)), None):
+            homes.setdefault(row["session_id"], (file, root))
+    return homes
+
+
+def _narrowed(turns: list[Turn], patterns: list[str]) -> list[Turn]:
+    selected = [turn for turn in turns if turn.is_selected]
+    if not selected:
+        days = sorted(turn.started_at.date() for turn in turns if turn.started_at)
+        when = f", from {days[0]} to {days[-1]} (UTC)" if days else ""
+        projects = _some(turn.project for turn in turns)
+        raise CostreplayError(f"--project and --since leave no session. There are sessions in {projects}{when}")
+    branches = dict.fromkeys(turn.branch for turn in selected if turn.branch)
+    if not branches:
+        raise CostreplayError(f"these sessions record no git branch, so they show no arms.\n{_WHAT_TO_DO}")
+    named = {pattern: [b for b in branches if b == pattern or fnmatchcase(b, pattern)] for pattern in patterns or ["*"]}
+    for pattern, matches in named.items():
+        if not matches:
+            raise CostreplayError(f"--branch {pattern} matches no branch. Found: {_some(branches)}")
+    kept = {branch for matches in named.values() for branch in matches}
+    if len(kept) == 1:
+        raise CostreplayError(f"all these sessions are on one branch, {_some(kept)}.\n{_WHAT_TO_DO}")
+    return [turn for turn in selected if turn.branch in kept]
+
+
+def _some(names: Iterable[str]) -> str:
+    """The latest, which are the likeliest to be meant."""
+    latest = [name for name in dict.fromkeys(reversed([*names])) if name]
+    more = f" and {len(latest) - _MOST_NAMED:,} more" if len(latest) > _MOST_NAMED else ""
+    return ", ".join(latest[:_MOST_NAMED]) + more
+
+
+def _recurring(prompts: dict[str, list[Turn]], places: list[Place]) -> dict[str, list[Turn]]:
+    on_arms = {words: [turn for turn in given if place_of(turn) in places] for words, given in prompts.items()}
+    return {words: given for words, given in on_arms.items() if len({turn.branch for turn in given}) > 1}
+
+
+def _sources(homes: dict[str, tuple[Path, Path]]) -> list[Path]:
+    """The project's own folders, which spares `compare` the rest."""
+    folders = {
+        file.parent if file.parent.is_relative_to(root) and os.path.isdir(file.parent) else root  # noqa: PTH112
+        for file, root in homes.values()
+    }
+    if len(folders) > _MOST_SOURCES:
+        folders = {root for _file, root in homes.values()}
+    return sorted(folder for folder in folders if not folders.intersection(folder.parents))
+
+
+def _draft(tasks: dict[str, list[Turn]], turns: list[Turn], sources: list[Path]) -> Draft:
+    """`turns` are all that the sources hold, in order."""
+    session_ids = {turn.session_id for given in tasks.values() for turn in given}
+    everywhere = {turn.words for turn in turns}
+    in_study = {turn.words for turn in turns if turn.session_id in session_ids}
+    position = {turn: number for number, turn in enumerate(turns)}
+    texts: dict[str, str] = {}
+    ambiguous: list[str] = []
+    prompts = {words: min(given, key=lambda turn: len(turn.words)).prompt for words, given in tasks.items()}
+    for words in sorted(tasks, key=lambda words: min(map(position.__getitem__, tasks[words]))):
+        own = {turn.words for turn in tasks[words]}
+        if text := telling_text(prompts[words], everywhere - own, in_study - own):
+            texts[words] = text
+        else:
+            ambiguous.append(prompts[words])
+    if not texts:
+        raise CostreplayError(f"each prompt that recurs is also part of a longer one.\n{_WHAT_TO_DO}")
+    runs = sorted((turn for words in texts for turn in tasks[words]), key=position.__getitem__)
+    names = arm_names([*dict.fromkeys(turn.branch for turn in runs)])
+    branches = {words: {turn.branch for turn in tasks[words]} for words in texts}
+    arms: list[DraftArm] = []
+    for branch, name in names.items():
+        own_ids = [*dict.fromkeys(turn.session_id for turn in runs if turn.branch == branch)]
+        is_pinned = any(turn.branch == branch and turn.session_id not in own_ids for turn in turns)
+        arms.append(DraftArm(name, branch, own_ids, is_pinned, sum(branch in on for on in branches.values())))
+    drafted = [DraftTask(text, prompts[words]) for words, text in texts.items()]
+    return Draft([*dict.fromkeys(turn.project for turn in runs)], sources, arms, drafted, "", "", ambiguous, [])
+
+
+def _add_servers(ledger: Ledger, draft: Draft) -> None:
+    """A server that every arm has is part of the set-up, not of a treatment, unless only some of them call it."""
+    rows = ledger.rows("init/servers", session_ids="\0".join(id_ for arm in draft.arms for id_ in arm.session_ids))
+    spelling = {server_key(row["server_name"]): row["server_name"] for row in rows}
+    seen: dict[str, set[str]] = {arm.name: set() for arm in draft.arms}
+    called: dict[str, set[str]] = defaultdict(set)
+    for arm in draft.arms:
+        for row in rows:
+            if row["session_id"] in arm.session_ids and row["branch"] in (None, "", arm.branch):
+                seen[arm.name].add(server_key(row["server_name"]))
+                called[arm.name] |= {server_key(row["server_name"])} if row["is_called"] else set[str]()
+    common = {key for key in spelling if all(key in keys for keys in seen.values())}
+    own = {name: keys - common for name, keys in seen.items()}
+    if not any(own.values()):
+        own = {name: {key for key in called[name] if not all(key in called[other] for other in seen)} for name in seen}
+    draft.control, draft.control_reason = guess_control(own)
+    for arm in draft.arms:
+        arm.servers = sorted(spelling[key] for key in own[arm.name])
+    draft.arms.sort(key=lambda arm: arm.name != draft.control)
