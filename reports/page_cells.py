@@ -41,8 +41,10 @@ def spend_caveat(total: Row) -> str:
     ]
     sentences = [
         LIST_PRICE_NOTE,
-        left_out and f"The total leaves out {listed(left_out)}.",
-        bounds and f"The output count of {counted(bounds, 'request')} may be too low; ≥ marks the sums affected.",
+        f"The total leaves out {listed(left_out)}." if left_out else "",
+        f"The output count of {counted(bounds, 'request')} may be too low; ≥ marks the sums affected."
+        if bounds
+        else "",
     ]
     return " ".join(sentence for sentence in sentences if sentence)
 
@@ -92,7 +94,7 @@ def project_name(path: str, names: Redactor) -> str:
 def shares_table(shares: Sequence[Row], total: Row, names: Redactor, most: int = 14) -> Table:
     """`shares` are all the sources of `total`, dearest first."""
     whole, is_short = total["cost_usd"], total["is_lower_bound"]
-    rest = shares[most:] if len(shares) > most + 1 else []
+    rest: Sequence[Row] = shares[most:] if len(shares) > most + 1 else []
     rows: list[list[Text]] = [
         [
             _source(row["source"], names),

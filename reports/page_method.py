@@ -8,6 +8,23 @@ from .page_cells import day
 from .periods import Zone
 from .redaction import Redactor
 
+_EXPLANATIONS = {
+    "agrees": "no gap",
+    "no-transcript": "no transcript, so not in this report's total",
+    "unpriced-model": "a model that has no price here",
+    "different-rates": "the client used other rates",
+    "one-hour-write-pricing": "the client priced one-hour writes as five-minute ones",
+    "omitted-requests": "requests that transcripts omit",
+    "placeholder-output": "placeholder output counts",
+    "inherited-total": "a total carried over from another session",
+    "start-up-agents": "start-up agents filed under another session",
+}
+
+
+def gap_causes(explanation: str) -> str:
+    """A reconciliation's `explanation` in words."""
+    return "; ".join(_EXPLANATIONS.get(cause) or cause.replace("-", " ") for cause in explanation.split(", "))
+
 
 def rule_set_name(ledger: Ledger, names: Redactor) -> str:
     rules = ledger.rules.active

@@ -115,20 +115,24 @@ def _choose_labels(marks: list[_Mark], slots: float) -> None:
 
 
 def _clock(requests: Sequence[Row], bars: list[_Mark], slots: float, zone: Zone) -> dict[str, Any]:
-    """Ticks at evenly spaced requests, each with its time, and its date where that changes."""
-    timed = [
-        (bar["x"], zone.local(request["requested_at"]))
-        for request, bar in zip(requests, bars, strict=True)
-        if request["requested_at"]
+    """Ticks at evenly spaced requests, each with its time, or its number if the transcript has no times."""
+    moments = [zone.local(request["requested_at"]) if request["is_timed"] else None for request in requests]
+    has_days = len({moment.date() for moment in moments if moment}) > 1
+    labels = [
+        [f"{moment:%H:%M}", *([f"{moment.day} {moment:%b}"] if has_days else [])]
+        if moment
+        else [f"#{request['number']}"]
+        for request, moment in zip(requests, moments, strict=True)
     ]
-    has_days = len({moment.date() for _, moment in timed}) > 1
+    middles = [(bar["x"] + bar["x2"]) / 2 for bar in bars]
     clock: dict[str, Any] = {"labels": {}}
-    for key, ticks in (("wide", 9), ("narrow", 4)):
-        clock[key] = []
-        for x, moment in timed:
-            if not clock[key] or x - clock[key][-1] >= slots / ticks:
-                clock[key].append(tick := math.floor(x) + 0.5)
-                clock["labels"][str(tick)] = [f"{moment:%H:%M}", *([f"{moment.day} {moment:%b}"] if has_days else [])]
+    for key, most in (("wide", 9), ("narrow", 4)):
+        ticks: dict[float, list[str]] = {}
+        for x, label in zip(middles, labels, strict=True):
+            if not ticks or (x - max(ticks) >= slots / most and label != ticks[max(ticks)]):
+                ticks[x] = label
+        clock[key] = list(ticks)
+        clock["labels"] |= {str(math.floor(x)): label for x, label in ticks.items()}
     return clock
 
 

@@ -9,7 +9,7 @@ from .formats import compact, counted, duration, one_line, percent, usd, whole
 from .page import Block, Downloads, Figure, Fold, Link, Muted, Page, Paragraph, Section, Span, Table, Text
 from .page_cells import cost, miss_cause, session_name, share, shares_table, spend_caveat, total_cost, when
 from .page_files import csv_download
-from .page_method import provenance
+from .page_method import gap_causes, provenance
 from .periods import Zone
 from .redaction import Redactor
 from .session_chart import PAUSE_SECONDS, timeline_charts
@@ -50,8 +50,8 @@ def session_page(ledger: Ledger, session: str, *, zone: Zone, redact: bool = Fal
     return Page(
         title="One session" if redact else session_name(found, names, 120),
         subtitle=_subtitle(found, names, zone),
-        headline=_headline(found, turns),
-        caveat=spend_caveat(found),
+        headline=_headline(found, requests, turns),
+        caveat=spend_caveat(found) + _against_the_client(ledger, found["session_id"]),
         figures=_figures(found, requests, calls, agents),
         sections=[section for section in sections if section.blocks],
     )
@@ -83,8 +83,8 @@ def _subtitle(session: Row, names: Redactor, zone: Zone) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _headline(session: Row, turns: Sequence[Row]) -> Text:
-    if not session["requests"]:
+def _headline(session: Row, requests: Sequence[Row], turns: Sequence[Row]) -> Text:
+    if not requests:
         return "This session made no request."
     if session["cost_usd"] is None:
         return "What this session cost is unknown: none of its requests has a price."
@@ -98,11 +98,21 @@ def _headline(session: Row, turns: Sequence[Row]) -> Text:
     return [*sentence, "."]
 
 
+def _against_the_client(ledger: Ledger, session_id: str) -> str:
+    for row in ledger.rows("session/reconciliation", session_id=session_id):
+        return f" Claude Code's own total was {usd(row['reported_usd'])} ({gap_causes(row['explanation'])})."
+    return ""
+
+
+def _rebuilds(session: Row) -> str:
+    return cost({"cost_usd": session["rebuild_usd"], "unpriced_requests": session["unpriced_misses"]})
+
+
 def _figures(session: Row, requests: Sequence[Row], calls: Sequence[Row], agents: Sequence[Row]) -> list[Figure]:
     if not requests:
         return []
     pauses = [seconds for request in requests if (seconds := request["quiet_seconds"] or 0) >= PAUSE_SECONDS]
-    is_timed = any(request["requested_at"] for request in requests)
+    is_timed = any(request["is_timed"] for request in requests)
     compactions = sum(request["follows_compaction"] and request["agent_id"] is None for request in requests)
     figures = [
         Figure("Requests", whole(session["requests"]), counted(len(calls), "tool call")),
@@ -112,16 +122,16 @@ def _figures(session: Row, requests: Sequence[Row], calls: Sequence[Row], agents
             f"tokens; {counted(compactions, 'compaction')}" if compactions else "tokens",
         ),
         Figure("Pauses", whole(len(pauses) if is_timed else None), f"{duration(sum(pauses))} in all" if pauses else ""),
-        Figure("Cache rebuilds", usd(session["rebuild_usd"]), counted(session["misses"], "miss", "misses")),
+        Figure("Cache rebuilds", _rebuilds(session), counted(session["misses"], "miss", "misses")),
     ]
     if agents:
-        figures.append(
-            Figure(
-                "Subagents",
-                whole(len(agents)),
-                f"costing {usd(session['subagent_usd'])}" if session["subagent_usd"] else "cost unknown",
-            )
-        )
+        spent = {
+            "cost_usd": session["subagent_usd"],
+            "is_lower_bound": any(agent["is_lower_bound"] or not agent["requests"] for agent in agents),
+            "unpriced_requests": any(agent["unpriced_requests"] for agent in agents),
+        }
+        detail = "cost unknown" if spent["cost_usd"] is None else f"costing {cost(spent)}"
+        figures.append(Figure("Subagents", whole(len(agents)), detail))
     return figures
 
 
@@ -151,12 +161,8 @@ def _misses(session: Row, requests: Sequence[Row], zone: Zone) -> list[Block]:
         for miss in misses
     ]
     headers = ["At", "Cause", "Rebuild", "Tokens lost", "Gap before", "Time"]
-    table = Table(headers, rows, (0, 1), ["Total", "", usd(session["rebuild_usd"]), "", "", ""])
-    return (
-        [table]
-        if len(rows) <= 20
-        else [Fold(counted(len(rows), "miss", "misses"), [table], usd(session["rebuild_usd"]))]
-    )
+    table = Table(headers, rows, (0, 1), ["Total", "", _rebuilds(session), "", "", ""])
+    return [table] if len(rows) <= 20 else [Fold(counted(len(rows), "miss", "misses"), [table], _rebuilds(session))]
 
 
 def _subagents(agents: Sequence[Row], names: Redactor) -> list[Block]:

@@ -1,6 +1,6 @@
 """A session's prompts, each as a fold that opens to its requests and calls."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,10 +12,11 @@ from .periods import Zone
 from .redaction import Redactor
 from .session_chart import PAUSE_SECONDS
 
-_SUMMARY_WIDTH = 90
+_SUMMARY_WIDTH = 70
 _QUOTED_WIDTH = 1500
 _MOST_REQUESTS = 500
-_HEADERS = ["#", "Cost", "Context", "What the model did", "Result", "Cost to carry"]
+_HEADERS = ["Request", "Cost", "Context", "Result", "To carry"]
+_KEY = "Open a prompt for its requests. “To carry” is what a result cost when written and at every later read."
 _CACHE_STATES = {"warm": "warm", "expired": "lost", "cold": "empty", "shared": "partly warm already"}
 _PURPOSES = {
     "turn": "replied",
@@ -44,8 +45,9 @@ def turn_folds(
 ) -> list[Block]:
     requests_of, calls_of = _grouped(requests, "turn_number"), _grouped(calls, "request_id")
     agent_names = {agent["agent_id"]: agent_name(agent, names) for agent in agents}
+    started = Counter(agent["turn_number"] for agent in agents)
     dearest = max((turn["cost_usd"] or 0 for turn in turns), default=0)
-    folds: list[Block] = []
+    folds: list[Block] = [Paragraph(_KEY, is_aside=True)] if requests else []
     if unprompted := requests_of[None]:
         table = _requests_table(unprompted, calls_of, agent_names, names)
         folds.append(
@@ -53,12 +55,16 @@ def turn_folds(
         )
     for turn in turns:
         own, prompt = requests_of[turn["turn_number"]], names.text(turn["prompt"] or "(not recorded)")
-        blocks: list[Block] = [Paragraph(_opening(turn, zone), is_aside=True)]
+        blocks: list[Block] = [Paragraph(_opening(turn, own, zone), is_aside=True)]
         if len(prompt) > _SUMMARY_WIDTH:
             blocks.insert(0, Quotation(prompt[:_QUOTED_WIDTH] + ("…" if len(prompt) > _QUOTED_WIDTH else "")))
         if own:
             blocks.append(_requests_table(own, calls_of, agent_names, names))
-        summary = [Strong(f"{turn['turn_number']}. "), one_line(prompt, _SUMMARY_WIDTH), Muted(_events(own))]
+        summary = [
+            Strong(f"{turn['turn_number']}. "),
+            one_line(prompt, _SUMMARY_WIDTH),
+            Muted(_events(own, started[turn["turn_number"]])),
+        ]
         bar = Share((turn["cost_usd"] or 0) / dearest if dearest else None, cost(turn))
         folds.append(Fold(summary, blocks, bar, turn_anchor(turn["turn_number"])))
     return folds
@@ -80,8 +86,7 @@ def _summed(requests: Sequence[Row]) -> Row:
     }
 
 
-def _events(requests: Sequence[Row]) -> str:
-    agents = len({request["agent_id"] for request in requests} - {None})
+def _events(requests: Sequence[Row], agents: int) -> str:
     misses = sum(bool(request["miss_cause"]) for request in requests)
     events = [
         agents and counted(agents, "subagent"),
@@ -91,13 +96,13 @@ def _events(requests: Sequence[Row]) -> str:
     return "".join(f" · {event}" for event in events if event)
 
 
-def _opening(turn: Row, zone: Zone) -> str:
+def _opening(turn: Row, requests: Sequence[Row], zone: Zone) -> str:
     facts = [
         turn["started_at"] and when(turn["started_at"], zone, has_time=True),
         turn["gap_seconds"] and f"{duration(turn['gap_seconds'])} after the previous request",
         turn["cache_state"] and f"cache {_CACHE_STATES[turn['cache_state']]}",
         turn["carried_tokens"] and f"{compact(turn['carried_tokens'])} tokens carried in",
-        counted(turn["requests"], "request"),
+        counted(sum(request["purpose"] != "remainder" for request in requests), "request"),
     ]
     return " · ".join(fact for fact in facts if fact)
 
@@ -107,28 +112,26 @@ def _requests_table(
 ) -> Table:
     rows: list[list[Text]] = []
     for request in requests[:_MOST_REQUESTS]:
-        lead: list[Text] = [str(request["number"]), cost(request), compact(request["context_tokens"])]
+        own = [cost(request), compact(request["context_tokens"])]
         if happened := _before(request, is_first=not rows):
-            rows.append(["", "", "", Muted(happened), "", ""])
-        agent = [Muted(f"↳ {agent_names.get(request['agent_id'], 'subagent')}: ")] if request["agent_id"] else []
+            rows.append([Strong(happened), "", "", "", ""])
+        agent = f"↳ {agent_names.get(request['agent_id'], 'subagent')}: " if request["agent_id"] else ""
         for action, *figures in _actions(request, calls_of.get(request["request_id"], []), names):
-            rows.append([*lead, [*agent, *action], *figures])
-            lead = ["", "", ""]
+            rows.append([[Muted(f"#{request['number']} {agent}"), *action], *own, *figures])
+            own = ["", ""]
     if rest := requests[_MOST_REQUESTS:]:
-        rows.append(
-            ["", cost(_summed(rest)), "", Muted(f"{counted(len(rest), 'more request')}, in the CSV file"), "", ""]
-        )
-    return Table(_HEADERS, rows, text_columns=(3,))
+        rows.append([Muted(f"{counted(len(rest), 'more request')}, in the CSV file"), cost(_summed(rest)), "", "", ""])
+    return Table(_HEADERS, rows)
 
 
 def _before(request: Row, is_first: bool) -> str:
-    seconds = request["quiet_seconds"] or 0
+    seconds, cause = request["quiet_seconds"] or 0, request["miss_cause"]
     happened = [
-        not is_first and seconds >= PAUSE_SECONDS and f"pause of {duration(seconds)}",
-        request["follows_compaction"] and "compaction",
-        request["miss_cause"] and f"cache miss ({request['miss_cause']}), {usd(request['rebuild_usd'])} to rebuild",
+        f"Pause of {duration(seconds)}." if seconds >= PAUSE_SECONDS and not is_first else "",
+        "Compaction." if request["follows_compaction"] else "",
+        f"Cache miss ({cause}): {usd(request['rebuild_usd'])} to rebuild." if cause else "",
     ]
-    return "; ".join(event for event in happened if event)
+    return " ".join(filter(None, happened))
 
 
 def _actions(request: Row, calls: Sequence[Row], names: Redactor) -> Iterator[tuple[list[Span], str, str]]:

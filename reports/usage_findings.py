@@ -155,12 +155,12 @@ def _other_lifetime(cache: CacheUse) -> Iterator[Finding]:
             continue
         is_hour, is_main = lifetimes.cheaper == "one-hour", lifetimes.thread == "main"
         best = min(lifetimes.five_minute_usd, lifetimes.one_hour_usd)
-        effect = (
-            f"Writes would cost more, and {counted(lifetimes.misses_avoided_at_one_hour, 'miss', 'misses')} would go."
-            if is_hour
-            else "Writes would cost less, at the price of "
-            f"{counted(lifetimes.misses_added_at_five_minutes, 'more miss', 'more misses')}."
-        )
+        changed = lifetimes.misses_avoided_at_one_hour if is_hour else lifetimes.misses_added_at_five_minutes
+        if is_hour:
+            effect = f"Writes would cost more, and {counted(changed, 'miss', 'misses')} would be avoided."
+        else:
+            added = counted(changed, "more miss", "more misses") if changed else "no more misses"
+            effect = f"Writes would cost less, with {added}."
         threads = "main threads" if is_main else "subagents"
         setting = f'"{"promptCacheTtl" if is_main else "subagentPromptCacheTtl"}": "{"1h" if is_hour else "5m"}"'
         yield Finding(
@@ -194,7 +194,7 @@ def _changed_prefix(cache: CacheUse) -> Iterator[Finding]:
         unknown = both.misses - known.misses
         causes = [
             *([f"blames changed tools, instructions or history for {known.misses:,}"] if known.misses else []),
-            *([f"gives no cause for {unknown:,}"] if unknown else []),
+            *([f"gives no cause for {unknown:,}" if known.misses else "gives no cause"] if unknown else []),
         ]
         yield Finding(
             both.rebuild_usd,

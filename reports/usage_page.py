@@ -29,6 +29,7 @@ from .usage_spend import (
 )
 
 _TITLE = "Claude Code usage"
+_NOTABLE_SHARE = 0.25
 _SPEND_COLUMNS = [field for field in Spend._fields if field != "unpriced_models"]
 
 
@@ -105,12 +106,13 @@ def _headline(total: Row, projects: Sequence[Row], models: dict[str, Spend], fil
         return f"The cost of {sessions} is unknown: no model used has a price."
     sentence: list[Span] = [f"{sessions} cost ", total_cost(total)]
     model, spend = next(iter(models.items()))
-    if len(projects) > 1 and projects[0]["name"] and projects[0]["cost_usd"]:
-        part = percent(projects[0]["cost_usd"] / total["cost_usd"])
-        sentence += [f", {part} of it in ", Link(project_name(projects[0]["name"], names), "projects")]
-    elif len(models) > 1 and spend.cost_usd:
-        part = percent(spend.cost_usd / total["cost_usd"])
-        sentence += [f", {part} of it on ", Link(one_line(names.model(model), 60), "models")]
+    in_project, on_model = (
+        (part or 0) / (total["cost_usd"] or 1) for part in (projects[0]["cost_usd"], spend.cost_usd)
+    )
+    if len(projects) > 1 and projects[0]["name"] and in_project >= _NOTABLE_SHARE:
+        sentence += [f", {percent(in_project)} of it in ", Link(project_name(projects[0]["name"], names), "projects")]
+    elif len(models) > 1 and on_model >= _NOTABLE_SHARE:
+        sentence += [f", {percent(on_model)} of it on ", Link(one_line(names.model(model), 60), "models")]
     return [*sentence, "."]
 
 

@@ -7,22 +7,12 @@ from ..sql.database import Row
 from .filters import Filters, untimed_note
 from .formats import counted, listed, one_line, usd, whole
 from .page import Block, Code, Fold, Heading, Items, Muted, Note, Paragraph, Table, Text
+from .page_method import gap_causes
 from .redaction import Redactor
 from .usage import Spend, sum_known
 
 _MOST_PROBLEMS = 10
 _MOST_NAMED = 8
-_EXPLANATIONS = {
-    "agrees": "no gap",
-    "no-transcript": "no transcript, so not in this report's total",
-    "unpriced-model": "a model that has no price here",
-    "different-rates": "the client used other rates",
-    "one-hour-write-pricing": "the client priced one-hour writes as five-minute ones",
-    "omitted-requests": "requests that transcripts omit",
-    "placeholder-output": "placeholder output counts",
-    "inherited-total": "a total carried over from another session",
-    "start-up-agents": "start-up agents filed under another session",
-}
 
 
 def reconciliations(ledger: Ledger, filters: Filters) -> list[Row]:
@@ -108,7 +98,11 @@ def _unread(ledger: Ledger, names: Redactor) -> Note | None:
     return Note(
         "warning",
         f"{counted(kinds[0]['all_problems'], 'line or file', 'lines or files')} in the store could not be fully read",
-        ["Any request there is not counted. ", Code('costreplay sql "from ingest_problems"'), " lists them."],
+        [
+            "Requests and calls there may be missing from these figures. ",
+            Code('costreplay sql "from ingest_problems"'),
+            " lists them.",
+        ],
         # A reason can quote a path.
         blocks=[] if names.is_on else [Fold("Which", [Table(["Problem", "Times", "First at"], rows, (0, 2))])],
     )
@@ -129,7 +123,7 @@ def _against_the_client(reconciled: Sequence[Row], filters: Filters) -> Iterator
         return
     rows: list[list[Text]] = [
         [
-            "; ".join(_EXPLANATIONS.get(cause, cause.replace("-", " ")) for cause in row["explanation"].split(", ")),
+            gap_causes(row["explanation"]),
             *_figures([row]),
         ]
         for row in reconciled

@@ -45,12 +45,12 @@ def over_time(days: Sequence[PeriodUsage], models: dict[str, Spend], total: Row,
         periods.setdefault(day.period and period_of(date.fromisoformat(day.period), period), []).append(day)
     drawn = [name for name in periods if name][-_MOST_BARS:]
     bars = [bar for name in drawn for bar in _bars(name, periods[name], models, names)]
-    notes = [
-        period == "week" and "Weeks start on Sunday.",
-        any(name and name < drawn[0] for name in periods) and f"Only the last {_MOST_BARS} months are drawn.",
-        None in periods and "Requests of unknown time are only in the table.",
-        total["unpriced_requests"] and "Unpriced requests are not drawn.",
-    ]
+    notes = {
+        "Weeks start on Sunday.": period == "week",
+        f"Only the last {_MOST_BARS} months are drawn.": any(name and name < drawn[0] for name in periods),
+        "Requests of unknown time are only in the table.": None in periods,
+        "Unpriced requests are not drawn.": total["unpriced_requests"] > 0,
+    }
     rows: list[list[Text]] = [
         [name or "unknown", cost(spend._asdict()), share(spend.cost_usd, total["cost_usd"]), whole(spend.requests)]
         for name, its_days in periods.items()
@@ -62,7 +62,7 @@ def over_time(days: Sequence[PeriodUsage], models: dict[str, Spend], total: Row,
     legend = [Swatch(_model_name(model, names), series_colour(n)) for n, model in enumerate(priced[:_COLOURED_MODELS])]
     if len(priced) > _COLOURED_MODELS:
         legend.append(Swatch("other models", series_colour(None)))
-    caption = " ".join(note for note in notes if note)
+    caption = " ".join(note for note, applies in notes.items() if applies)
     return [Chart("spend_over_time", f"Cost per {unit}, in US dollars", {"spend": bars}, table, legend, caption)]
 
 

@@ -74,6 +74,21 @@ def test_a_very_long_session_is_drawn_in_strips_on_one_scale(page_of):
     assert "600 more requests" in to_markdown(page)
 
 
+def test_the_clients_own_total_stands_beside_ours(page_of):
+    session = Transcript().prompt("a").reply(output=10_000)
+    session.records.append({"type": "cost-state", "sessionId": "s1", "totalCostUSD": 5.15})
+    assert "own total was $5.15 (unexplained)" in page_of("s1", session).caveat
+
+
+def test_without_times_pauses_are_unknown(page_of):
+    session = Transcript().prompt("a").reply(write=100).warm_reply()
+    for record in session.records[1:]:
+        del record["timestamp"]
+    page = page_of("s1", session)
+    assert {figure.label: figure.value for figure in page.figures}["Pauses"] == "unknown"
+    assert list(charts(page)[0].params["clock"]["labels"].values()) == [["#1"]]
+
+
 @pytest.mark.parametrize(
     ("session", "headline"),
     [

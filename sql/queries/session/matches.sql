@@ -6,8 +6,6 @@ select
     client_version,
     started_at,
     ended_at,
-    turns,
-    requests,
     unpriced_requests,
     cost_usd,
     is_lower_bound,

@@ -11,7 +11,9 @@ with own as (
         priced.requested_at,
         placed.agent_id,
         placed.turn_id,
-        placed.position,
+        responses.source_id,
+        responses.line,
+        responses.ended_at is not null as is_timed,
         paced.waited_for,
         paced.gap_seconds,
         paced.miss_cause,
@@ -30,16 +32,17 @@ with own as (
         end as sorted_at
     from priced_requests as priced
     inner join placed_requests as placed on priced.request_id = placed.request_id
+    left join responses on priced.request_id = responses.request_id
     left join paced_requests as paced on priced.request_id = paced.request_id
     where priced.session_id = $session_id
 )
 
 select
-    own.* exclude (sorted_at, position),
+    own.* exclude (sorted_at, source_id, line),
     costed_turns.turn_number,
     row_number() over in_order as number,
-    seconds_between(lag(own.sorted_at) over in_order, own.sorted_at) as quiet_seconds
+    if(own.is_timed, seconds_between(lag(own.sorted_at) over in_order, own.sorted_at), null) as quiet_seconds
 from own
 left join costed_turns on own.turn_id = costed_turns.turn_id
-window in_order as (order by own.sorted_at nulls last, own.position nulls last, own.agent_id nulls first, own.request_id)
+window in_order as (order by own.sorted_at, own.source_id, own.line, own.request_id)
 order by number

@@ -3,7 +3,6 @@ select
     costed.turn_number,
     left(costed.prompt, 2000) as prompt,
     costed.started_at,
-    costed.requests,
     costed.unpriced_requests,
     costed.cost_usd,
     costed.is_lower_bound,
