@@ -33,7 +33,7 @@ _decode = msgspec.json.Decoder(_Status, strict=False).decode
 def opens_with_status(head: bytes) -> bool:
     """Hooks are given the same session keys, but no cost."""
     try:
-        objects, _ = whole_objects(head.decode(errors="replace"))
+        objects, _ = whole_objects(head.decode("utf-8-sig", errors="replace").lstrip().removeprefix("["))
     except RecursionError:
         return False
     return any(_has_cost(value) or _has_cost(value.get("stdin")) for value in objects[:5])

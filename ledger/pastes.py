@@ -11,6 +11,7 @@ from ..ingest.archive import Archive, Piece
 from ..ingest.cutting import PIECE_BYTES
 from ..ingest.readers import read_piece
 from ..ingest.rows import Total
+from ..ingest.sieve import Sieve
 from ..models.errors import CostreplayError, InputError
 
 if TYPE_CHECKING:
@@ -73,4 +74,5 @@ def archive_text(ledger: "Ledger", piece: Piece, content: bytes) -> None:
     """A piece that is there already keeps its time, which the database may have loaded."""
     archive = Archive(ledger.folder.archive)
     if not archive.path_of(piece.piece_id).exists():
-        archive.write(piece, content)
+        for kept in Sieve.of(ledger.folder.forgotten).sift([(piece, content)]):
+            archive.write(*kept)

@@ -43,6 +43,7 @@ measured as (
         coalesce(tokens.has_omitted_output, traces.output_usd > 0) as has_omitted_output,
         case
             when rest_usd <= 0 or reported.is_inheritance_unknown then 0
+            when rest_usd - tolerance_usd > tokens.high_usd then tokens.low_usd
             when rest_usd + tolerance_usd >= tokens.low_usd then least(rest_usd, tokens.high_usd)
             -- A trace gives a ceiling, not an amount: it accounts for all of the rest, or for no known part.
             when rest_usd <= traces.requests_usd + traces.output_usd then rest_usd

@@ -13,7 +13,7 @@ listed as (
         terms.session_id,
         terms.weight,
         totals.precision_usd,
-        unnest(totals.models) as listing
+        unnest(totals.models, recursive := true)  -- noqa: AL03
     from terms
     inner join snapshot_totals as totals on terms.snapshot_id = totals.snapshot_id
 ),
@@ -24,22 +24,22 @@ theirs as (
         model_names.priced_as,
         -- Old clients print `claude-sonnet` for every Sonnet.
         nullif(regexp_extract(model_names.priced_as, '^claude-(opus|sonnet|haiku)$', 1), '') as family,
-        sum_usd(weight * listing.reported_usd) as reported_usd,
+        sum_usd(weight * listed.reported_usd) as reported_usd,
         sum_usd(abs(weight) * precision_usd) as precision_usd,
         -- Input, output, cache reads, cache writes.
         [
-            sum(weight * listing.input_tokens), sum(weight * listing.output_tokens),
-            sum(weight * listing.cache_read_tokens), sum(weight * listing.cache_write_tokens)
+            sum(weight * listed.input_tokens), sum(weight * listed.output_tokens),
+            sum(weight * listed.cache_read_tokens), sum(weight * listed.cache_write_tokens)
         ]::double[] as tokens,
         [
-            sum(printed_slack(listing.input_tokens, precision_usd)),
-            sum(printed_slack(listing.output_tokens, precision_usd)),
-            sum(printed_slack(listing.cache_read_tokens, precision_usd)),
-            sum(printed_slack(listing.cache_write_tokens, precision_usd))
+            sum(printed_slack(listed.input_tokens, precision_usd)),
+            sum(printed_slack(listed.output_tokens, precision_usd)),
+            sum(printed_slack(listed.cache_read_tokens, precision_usd)),
+            sum(printed_slack(listed.cache_write_tokens, precision_usd))
         ]::double[] as slack,
-        coalesce(sum(weight * listing.web_searches), 0) as web_searches
+        coalesce(sum(weight * listed.web_searches), 0) as web_searches
     from listed
-    inner join model_names on listing.model = model_names.model
+    inner join model_names on listed.model = model_names.model
     group by listed.session_id, model_names.priced_as
 ),
 

@@ -40,7 +40,7 @@ originals as (
     qualify row_number() over (
         partition by snapshot_id
         -- A fork copies its parent's lines.
-        order by first_at, session_id, logged_at, generation desc, source_id, line, duration_ms
+        order by first_at, session_id, logged_at, -generation, source_id, line, duration_ms
     ) = 1
 ),
 
@@ -58,10 +58,11 @@ raced as (
 select * exclude (is_overtaken)
 from raced
 where not is_overtaken
-window in_order as (
-    partition by session_id, kind, arm, task, moment
-    order by coalesce(logged_at, modified_at), path, line, duration_ms, snapshot_id
-)
+window
+    in_order as (
+        partition by session_id, kind, arm, task, moment
+        order by coalesce(logged_at, modified_at), path, line, duration_ms, snapshot_id
+    )
 -- The status line repeats its total at every redraw.
 qualify not coalesce(
     kind = 'status-line' and reported_usd = lag(reported_usd) over in_order

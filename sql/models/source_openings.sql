@@ -1,6 +1,6 @@
 -- grain: one file that opens with checkpoints of its prompts, and the time before which it cannot have been begun
 -- key: source_id
--- scope: view
+-- scope: store
 with conversation as (
     select
         source_id,

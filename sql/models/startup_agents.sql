@@ -11,7 +11,7 @@ with strays as (
     where
         kind = 'warm-up'
         and session_id not in (select seen_prompts.session_id from seen_prompts)
-        and session_id not in (select totals.session_id from seen_totals as totals where totals.session_id is not null)
+        and session_id not in (select coalesce(totals.session_id, '') from seen_totals as totals)
     group by session_id
 ),
 

@@ -57,7 +57,7 @@ repriced as (
         and abs(list_inner_product(tokens, rates.low) + extras_usd + surplus_searches * rates.web_search - reported_usd)
         <= judged.precision_usd + list_inner_product(slack, rates.low) + 1e-7
     qualify row_number() over (
-        partition by judged.session_id, judged.priced_as order by round(abs(rates_usd), 7), is_honoured desc, extra_usd
+        partition by judged.session_id, judged.priced_as order by round(abs(rates_usd), 7), not is_honoured, extra_usd
     ) = 1
 ),
 

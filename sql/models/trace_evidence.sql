@@ -10,7 +10,11 @@ with spend as (
         -- A token is seldom under two bytes; the rest allows for thinking, which is not kept.
         sum_usd(if(is_unsettled and cause is null, (output_bytes / 2 + 500) * output_rate, null)) as output_usd
     from reconciled_requests
-    where session_id in (select reported.session_id from reported_sessions as reported where reported.terms is null)
+    where
+        session_id in (
+            select reported.session_id from reported_sessions as reported
+            where reported.terms is null
+        )
     group by session_id
 ),
 

@@ -8,7 +8,10 @@ with warmed_folders as (
     from seen_prompts as prompts
     where
         prompts.session_id in (select totals.session_id from seen_totals as totals)
-        and prompts.cwd in (select marks.detail from seen_marks as marks where marks.kind = 'warm-up')
+        and prompts.cwd in (
+            select marks.detail from seen_marks as marks
+            where marks.kind = 'warm-up'
+        )
 ),
 
 shared as not materialized (
