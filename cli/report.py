@@ -52,9 +52,9 @@ def report(
 
     with open_store(store, refresh=not (no_refresh or study)) as ledger:
         if study:
-            from ..reports.study import study_page
+            from ..reports.study.page import study_page
 
-            page = study_page(ledger, study, redact=redact)
+            page = study_page(ledger, study, redact=redact, suffix=output.suffix.lower())
         elif session is not None:
             from ..reports.session_page import session_page
 

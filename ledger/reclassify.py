@@ -1,6 +1,5 @@
 """Moves the store's tool calls to the buckets that another rule set gives them."""
 
-import re
 from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,8 +24,8 @@ class Rebucketing(NamedTuple):
     new_rules: RuleSet
     calls: int
     moves: list[Move]
-    # Every bucket that was in use or that the default rules name, so that a misspelt one stands out.
-    old_buckets: set[str]
+    # So that a misspelt bucket stands out as a new one.
+    old_buckets: list[str]
     # None when no request has a price.
     cost_before_usd: float | None
     cost_after_usd: float | None
@@ -53,7 +52,7 @@ def reclassify(ledger: "Ledger", new: RuleSet, *, old: RuleSet | None = None, ap
         new_rules=new,
         calls=sum(call["calls"] for call in calls),
         moves=sorted(moves, key=lambda move: (-move.calls, move.old_bucket, move.new_bucket)),
-        old_buckets={call["bucket"] for call in calls} | set(re.findall(r'bucket = "(.+?)"', old.defaults_text)),
+        old_buckets=old.buckets,
         cost_before_usd=cost_before,
         cost_after_usd=ledger.row("store/totals")["cost_usd"],
     )

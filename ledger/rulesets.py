@@ -35,6 +35,11 @@ class RuleSet(NamedTuple):
         own = f" + {Path(self.origin).name}" if self.user_text else ""
         return f"defaults {version[1] if version else '?'}{own} ({self.digest})"
 
+    @property
+    def buckets(self) -> list[str]:
+        named = re.findall(r"""bucket\s*=\s*["']([^"']+)["']""", f"{self.defaults_text}\n{self.user_text}")
+        return sorted(set(named))
+
     def classifier(self) -> "Classifier":
         from ..classify.classifier import Classifier
 

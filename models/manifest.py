@@ -72,7 +72,7 @@ class Source(Section):
         "{setting} and {when}. Snapshots with no path are those recorded with `costreplay snapshot --arm --task`.",
     )
     setting: Text | None = Field(None, description="Arms are compared only inside a setting.")
-    arm: Text | None = Field(None, description="The arm of every run, where the source does not say.")
+    arm: Text | None = Field(None, description="The arm of every run of this source.")
     snapshots: Text | None = Field(None, description="A pattern for `/cost` text; {when} is before or after.")
     sidecar: Sidecar | None = None
     rows: Text | None = Field(None, description="In a JSON document, the key or dotted path of the list of runs.")

@@ -70,6 +70,8 @@ class Subagent:
     trial: str
     parent_request_id: str | None
     summary_tokens: int | None
+    # The judge is measured like a run, and then set apart.
+    is_judge: bool = False
     json_block: dict[str, Any] | None = None
 
 
@@ -81,10 +83,11 @@ class Run:
     rep: int | str
     # Where it came from, for messages: a file, a row or a session.
     origin: str
+    # False where the source gives no rep, and repetitions are counted in order.
+    is_numbered: bool = True
     kind: str | None = None
     passed: bool | None = None
-    # What its answer lacks, or the author's note.
-    failure: str | None = None
+    missing_from_answer: list[str] = field(default_factory=list[str])
     note: str | None = None
     discarded: str | None = None
     # Why it stopped early.
@@ -131,6 +134,9 @@ class Run:
     ranking: list[str] | None = None
 
     members: list[Member] = field(default_factory=list[Member])
+    # The store's ids for its own file, and for the snapshots from before and after it.
+    source_id: int | None = None
+    snapshot_ids: tuple[int, int] | None = None
     prompts: list[str] = field(default_factory=list[str])
     answer: str | None = None
     subagent: Subagent | None = None
@@ -138,10 +144,9 @@ class Run:
     cache_state: str | None = None
     follows_tasks: bool = False
     carried_tokens: int | None = None
-    # The context of its first request without what was carried, how much of that was read, and one token's cost.
+    # The context of its first request without what was carried, and what that request read from the cache.
     opening_tokens: int | None = None
     opening_read_tokens: int | None = None
-    opening_token_usd: float | None = None
     # The seconds of each pause that expired its cache.
     pauses: list[float] = field(default_factory=list[float])
     # What `cost_usd` is made of; see sql/models/run_shares.sql.
@@ -170,6 +175,11 @@ def server_key(name: str) -> str:
 
 def token_equiv(input_tokens: float, cache_write_tokens: float, cache_read_tokens: float) -> float:
     return input_tokens + 1.25 * cache_write_tokens + 0.1 * cache_read_tokens
+
+
+def natural_order(name: str) -> list[tuple[int, str]]:
+    """T2 before T10."""
+    return [(len(part), part) if number % 2 else (0, part) for number, part in enumerate(re.split(r"([0-9]+)", name))]
 
 
 def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:

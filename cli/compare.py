@@ -1,0 +1,42 @@
+"""`costreplay compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..reports.data_files import print_json
+from ..reports.terminal import warn
+from .host import open_store
+from .options import JsonOption, StoreOption
+
+
+def compare(
+    manifest: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study's manifest.")],
+    as_json: JsonOption = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if the audit finds a blocking fault.")] = False,
+    store: StoreOption = None,
+) -> None:
+    """Compare a study's arms task by task, and audit it.
+
+    \b
+    Examples:
+      costreplay study init -o study.toml
+      costreplay compare study.toml
+    """
+    from ..reports.study.data import study_data
+    from ..reports.study.terminal import print_comparison
+    from ..reports.study.wording import Voice
+    from ..studies.loading import load_study
+    from ..studies.results import analyse
+
+    with open_store(store) as ledger:
+        voice = Voice(analyse(load_study(ledger, manifest)))
+    if as_json:
+        print_json(study_data(voice))
+    else:
+        print_comparison(voice)
+    if strict and voice.results.audit.is_blocked:
+        blocking = (check.name for check, fault in voice.results.audit.findings if fault.severity == "blocking")
+        warn(f"blocking faults: {', '.join(dict.fromkeys(blocking))}")
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""A study's results as a page, as JSON and in the terminal. Private to costreplay."""

@@ -1,0 +1,183 @@
+"""The sections on how the arms behaved: their tools, their pacing, and where they went wrong."""
+
+from collections import Counter
+from datetime import datetime
+
+from ...models.formats import counted, duration, listed, one_line, percent, usd
+from ...studies.runs import Run, grouped
+from ..page import Block, Chart, Fold, Heading, Items, Paragraph, Swatch, Table, Text
+from .wording import Voice
+
+_EXCERPT = 200
+
+
+def tool_blocks(voice: Voice) -> list[Block]:
+    arms = _by_arm([run for run in voice.study.kept if run.calls is not None])
+    if not any(run.calls for runs in arms.values() for run in runs) or voice.results.selection:
+        return []
+    counts = {
+        key: Counter(
+            voice.source(f"mcp:{c.server}" if c.server else c.bucket)
+            for r in runs
+            for c in r.calls or ()
+            if not c.was_stopped
+        )
+        for key, runs in arms.items()
+    }
+    blocks: list[Block] = []
+    for setting in dict.fromkeys(setting for setting, _ in arms):
+        keys = [key for key in arms if key[0] == setting]
+        everything = sum((counts[key] for key in keys), Counter[str]())
+        names = sorted(everything, key=lambda name: (-everything[name], name))
+        rows = [[name, *(f"{counts[key][name]:,}" for key in keys)] for name in names]
+        total = ["All", *(f"{counts[key].total():,}" for key in keys)]
+        footnote = (
+            "Calls that were made, by bucket or MCP server; those known to be denied or unavailable are left out."
+        )
+        if unreadable := sum(run.unreadable_lines for key in keys for run in arms[key]):
+            footnote += f" {counted(unreadable, 'line')} of the runs could not be read, so these are lower bounds."
+        caption = setting if voice.within(setting) and setting else ""
+        blocks.append(
+            Table(
+                ["Calls", *(voice.label(arm) for _, arm in keys)], rows, total=total, caption=caption, footnote=footnote
+            )
+        )
+    return blocks + _adoption(voice) + _compliance(voice)
+
+
+def adoption_table(voice: Voice) -> Table | None:
+    rows: list[list[Text]] = [
+        [
+            [voice.swatch(arm.arm), voice.within(arm.setting)],
+            ", ".join(voice.study.manifest.arm(arm.arm).servers),
+            f"{arm.called_server}/{arm.with_calls}",
+            percent(arm.called_server / arm.with_calls),
+        ]
+        for arm in voice.results.arms
+        if arm.called_server is not None
+    ]
+    return Table(["Arm", "Server", "Runs that called it", "Share"], rows, (0, 1)) if rows else None
+
+
+def pacing_blocks(voice: Voice) -> list[Block]:
+    arms = _by_arm([run for run in voice.study.kept if run.cache_state or run.started_at])
+    if not arms:
+        return []
+    rows: list[list[Text]] = []
+    for (setting, arm), runs in arms.items():
+        states = Counter(run.cache_state for run in runs if run.cache_state)
+        pauses = [seconds for run in runs for seconds in run.pauses]
+        rebuilds = sum((run.shares or {}).get("pauses", 0) for run in runs)
+        is_timed = any(run.ended_at for run in runs)
+        rows.append(
+            [
+                [voice.swatch(arm), voice.within(setting)],
+                ", ".join(f"{count} {state}" for state, count in states.most_common()) or "unknown",
+                f"{sum(run.follows_tasks for run in runs)} of {len(runs)}",
+                str(len(pauses)) if is_timed else "unknown",
+                usd(rebuilds, 3) if is_timed else "unknown",
+            ]
+        )
+    footnote = (
+        "A run that opens a session is cold if it read nothing from the cache, and shared if something else had "
+        "warmed its prefix. Later runs are warm, or expired if their first request missed."
+    )
+    headers = ["Arm", "Cache at the start", "After earlier tasks", "Pauses that expired it", "Rebuilds"]
+    return [*_timeline(voice, arms), Table(headers, rows, (0, 1), footnote=footnote)]
+
+
+def failure_blocks(voice: Voice) -> list[Block]:
+    study = voice.study
+    if not any(run.passed is not None or run.ending or run.note for run in study.runs):
+        return []
+    blocks: list[Block] = []
+    for (setting, arm), runs in _by_arm(study.kept).items():
+        graded = [run for run in runs if run.passed is not None]
+        wrong = [run for run in runs if run.passed is False or run.ending or run.note]
+        failed, stopped = sum(not run.passed for run in graded), sum(bool(run.ending) for run in runs)
+        summary = f"failed {failed} of {counted(len(graded), 'graded run')}" if graded else "has no graded run"
+        summary += f", and {counted(stopped, 'run was', 'runs were')} cut short" if stopped else ""
+        title: Text = [voice.swatch(arm), f"{voice.within(setting)} {summary}."]
+        items = Items([describe_run(voice, run) for run in wrong])
+        blocks.append(Fold(title, [items], is_open=len(wrong) <= 3) if wrong else Paragraph(title))
+    return blocks
+
+
+def describe_run(voice: Voice, run: Run) -> str:
+    reps = sum((other.setting, other.arm, other.task) == (run.setting, run.arm, run.task) for other in voice.study.runs)
+    facts = [
+        {True: "passed", False: "failed", None: ""}[run.passed],
+        f"cut short ({run.ending})" if run.ending else "",
+        f"{voice.noun} {voice.amount(value)}" if (value := run.value(voice.study.metric)) is not None else "",
+    ]
+    sentences = [
+        f"{run.task}{f', rep {run.rep}' if reps > 1 else ''}: {', '.join(filter(None, facts)) or 'no figures'}."
+    ]
+    if run.missing_from_answer and voice.redactor.is_on:
+        sentences.append(f"Its answer lacks {counted(len(run.missing_from_answer), 'expected string')}.")
+    elif run.missing_from_answer:
+        sentences.append(f"Its answer lacks {listed(run.missing_from_answer)}.")
+        sentences += [f"It said: “{one_line(run.answer, _EXCERPT)}”"] if run.answer else []
+    return " ".join([*sentences, run.note or ""]).strip()
+
+
+def _adoption(voice: Voice) -> list[Block]:
+    table = adoption_table(voice)
+    return [Heading("Was the server used?"), table] if table else []
+
+
+def _compliance(voice: Voice) -> list[Block]:
+    study = voice.study
+    if "leak" in voice.results.audit.skipped:
+        return []
+    rows: list[list[Text]] = []
+    for (setting, arm), runs in _by_arm([run for run in study.kept if study.manifest.arm(run.arm).forbid]).items():
+        calls = [call for call in study.forbidden if any(call.run is run for run in runs)]
+        leaks = [call for call in calls if call.has_run]
+        clean = len(runs) - len({id(call.run) for call in leaks})
+        forbid = ", ".join(study.manifest.arm(arm).forbid)
+        rows.append(
+            [
+                [voice.swatch(arm), voice.within(setting)],
+                forbid,
+                str(len(leaks)),
+                str(len(calls) - len(leaks)),
+                f"{clean}/{len(runs)}",
+            ]
+        )
+    headers = ["Arm", "Forbidden", "Ran (leaks)", "Stopped (attempts)", "Runs with no leak seen"]
+    return [Heading("Were the restrictions kept?"), Table(headers, rows, (0, 1))] if rows else []
+
+
+def _timeline(voice: Voice, arms: dict[tuple[str | None, str], list[Run]]) -> list[Block]:
+    bars: list[dict[str, object]] = []
+    for (setting, arm), runs in arms.items():
+        timed = [(run, run.started_at) for run in runs if run.started_at]
+        origin = min((started_at for _, started_at in timed), default=datetime.min)  # noqa: DTZ901 (times are naive UTC)
+        for run, started_at in timed:
+            start = (started_at - origin).total_seconds() / 60
+            paused = f", after a pause of {duration(max(run.pauses))}" if run.pauses else ""
+            bars.append(
+                {
+                    "arm": f"{voice.label(arm)}{voice.within(setting)}",
+                    "start": start,
+                    "end": start + (run.wall_ms or 0) / 60_000,
+                    "colour": voice.colour(arm),
+                    "expired": run.task if run.pauses else None,
+                    "about": f"{run.task}: {run.cache_state or 'cache unknown'}{paused}",
+                }
+            )
+    if not bars:
+        return [Paragraph("The runs record no times, so there is no timeline, and a pause would not show.")]
+    legend = (
+        [Swatch("a run whose cache expired in a pause", "var(--text)", "▼")]
+        if any(bar["expired"] for bar in bars)
+        else []
+    )
+    return [
+        Chart("study_timeline", "When each run took place", {"runs": bars}, legend=legend, caption="Each bar is a run.")
+    ]
+
+
+def _by_arm(runs: list[Run]) -> dict[tuple[str | None, str], list[Run]]:
+    return grouped(runs, lambda run: (run.setting, run.arm))

@@ -1,0 +1,117 @@
+"""A study's results as the JSON of `compare --json`. Its keys are public."""
+
+from typing import Any
+
+from ...studies.comparison import Comparison
+from ...studies.pairing import Trial, files_inspected, self_reported_calls, self_reported_files
+from ...studies.runs import Run
+from ...studies.selection import Retrieval
+from ...studies.statistics import Estimate
+from .wording import Voice
+
+Entry = dict[str, Any]
+
+RUN_KEYS = (
+    *("setting", "arm", "task", "rep", "passed", "cost_usd", "reported_usd", "paced_usd", "isolated_usd"),
+    *("token_equiv", "cache_state", "tool_calls", "input_tokens", "output_tokens", "cache_read_tokens"),
+    *("cache_write_tokens", "wall_ms", "size", "is_lower_bound", "discarded"),
+)
+_ARM_KEYS = (
+    "setting",
+    "arm",
+    "runs",
+    "passed",
+    "total",
+    "median",
+    "graded",
+    "per_pass",
+    "called_server",
+    "monthly_usd",
+)
+
+
+def study_data(voice: Voice) -> Entry:
+    results, study = voice.results, voice.study
+    return {
+        "title": study.title,
+        "control": study.control,
+        "metric": study.metric,
+        "rule_set": voice.rule_set,
+        "runs": [_pick(run, RUN_KEYS) | {"metrics": run.metrics} for run in study.runs],
+        "arms": [_pick(arm, _ARM_KEYS) for arm in results.arms],
+        "comparisons": [_comparison(voice, comparison) for comparison in results.comparisons],
+        "gaps": [
+            _pick(gap, ("setting", "arm", "against", "metric")) | {"parts": voice.parts(gap)} for gap in results.gaps
+        ],
+        "findings": [
+            {"check": check.name}
+            | _pick(fault, ("severity", "arm", "task", "count"))
+            | {"message": voice.finding(fault), "usd": fault.usd, "remedy": check.remedy}
+            for check, fault in results.audit.findings
+        ],
+        "skipped": list(results.audit.skipped),
+        "outside_usd": voice.outside_usd,
+        "selection": [
+            _pick(row, ("setting", "arm", "runs", "hits", "misroutes", "abstentions"))
+            | _interval("rate", row.rate)
+            | _pick(row, ("chance", "calls", "misrouted_calls"))
+            for row in results.selection
+        ],
+        "retrieval": [_retrieval(row) for row in results.retrieval if row.pool is None],
+        "servers": [
+            {"setting": effect.setting, "server": voice.server(effect.server)}
+            | _interval("ratio", effect.ratio)
+            | {
+                "variance_share": effect.variance_share,
+                "inseparable_from": list(map(voice.server, effect.inseparable_from)),
+            }
+            for effect in results.servers
+        ],
+        "scaling": [point._asdict() for point in results.scaling],
+        "crossings": [crossing._asdict() for crossing in results.crossings],
+        "paired": [_trial(voice, trial) for trial in results.trials],
+    }
+
+
+def _comparison(voice: Voice, comparison: Comparison) -> Entry:
+    total = comparison.total_ratio
+    return (
+        _pick(comparison, ("setting", "arm", "against", "metric", "tasks", "cheaper_on"))
+        | _interval("ratio", comparison.ratio)
+        | _interval("total_ratio", total)
+        | _pick(comparison, ("wilcoxon_p", "holm_p", "ratio_holm_p", "verdict", "left_out"))
+        | {"caveats": voice.caveats(comparison)}
+    )
+
+
+def _retrieval(row: Retrieval) -> Entry:
+    rates = {"any_at_1": row.any_hits[1] / row.tasks, "all_at_5": row.all_hits[5] / row.tasks}
+    return _pick(row, ("setting", "arm", "gold_size", "tasks")) | rates | _pick(row, ("chance", "empty_rankings"))
+
+
+def _trial(voice: Voice, trial: Trial) -> Entry:
+    return {
+        "task": trial.task,
+        "winner": trial.winner,
+        "reasoning": None if voice.redactor.is_on else trial.reasoning,
+        "judge_usd": trial.judge_usd,
+        "sides": [_side(run) | {"scores": trial.scores.get(arm, {})} for arm, run in trial.sides.items()],
+    }
+
+
+def _side(run: Run) -> Entry:
+    return _pick(run, ("arm", "rep", "cost_usd", "tool_calls")) | {
+        "files_inspected": files_inspected(run),
+        "self_reported_tool_calls": self_reported_calls(run),
+        "self_reported_files": self_reported_files(run),
+        "parent_summary_tokens": run.subagent and run.subagent.summary_tokens,
+        "has_json_block": bool(run.subagent and run.subagent.json_block is not None),
+    }
+
+
+def _interval(name: str, estimate: Estimate | None) -> Entry:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate or (None, None, None), strict=True))
+
+
+def _pick(source: object, keys: tuple[str, ...]) -> Entry:
+    return {key: getattr(source, key) for key in keys}

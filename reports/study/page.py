@@ -1,0 +1,72 @@
+"""The methodology report. A section appears only when the study has the data for it."""
+
+from pathlib import Path
+
+from ...ledger.ledger import Ledger
+from ...models.formats import counted
+from ...studies.loading import load_study
+from ...studies.results import analyse
+from ..page import Block, Items, Page, Quotation, Section
+from .conduct import failure_blocks, pacing_blocks, tool_blocks
+from .disclosure import cohort_blocks, discarded_blocks, limit_blocks, provenance_blocks
+from .findings import finding_blocks
+from .headline import chief_caveat, headline, key_figures
+from .paired import paired_blocks
+from .scaling import scaling_blocks
+from .servers import factor_blocks, retrieval_blocks, selection_blocks
+from .tasks import task_blocks
+from .verdicts import verdict_blocks
+from .wording import Voice
+
+
+def study_page(ledger: Ledger, manifest: Path, *, redact: bool = False, suffix: str = ".html") -> Page:
+    """`suffix` is for the command that reproduces the report; its name is left out so that the bytes stay the same."""
+    study = load_study(ledger, manifest)
+    voice, notes = Voice(analyse(study), redact), study.manifest.notes
+    sections = [
+        ("What is the verdict?", "Verdict", notes.verdict, verdict_blocks(voice)),
+        ("What could change it?", "Audit", notes.caveats, finding_blocks(voice)),
+        ("How did each task come out?", "Tasks", notes.results, task_blocks(voice) + _declared_notes(voice)),
+        ("How did the subagents do, side by side?", "Side by side", None, paired_blocks(voice)),
+        ("Was the right server ranked first?", "Retrieval", None, retrieval_blocks(voice)),
+        ("Was the right server called?", "Selection", None, selection_blocks(voice)),
+        ("Which servers earn their place?", "Servers", None, factor_blocks(voice)),
+        ("How does it scale?", "Scaling", None, scaling_blocks(voice)),
+        ("Which tools did each arm use?", "Tools", notes.tools, tool_blocks(voice)),
+        ("How were the runs paced?", "Pacing", notes.pacing, pacing_blocks(voice)),
+        ("Where did each arm go wrong?", "Failures", notes.failures, failure_blocks(voice)),
+        ("What was the cohort?", "Cohort", notes.cohort, cohort_blocks(voice)),
+        ("What was discarded?", "Discarded", notes.discarded, discarded_blocks(voice)),
+        ("What are the limits of this study?", "Limits", notes.limits, limit_blocks(voice)),
+        ("What is the provenance?", "Provenance", notes.method, provenance_blocks(voice, f"report{suffix}")),
+    ]
+    kept = study.kept
+    sizes = [
+        counted(len({run.arm for run in kept}), "arm"),
+        counted(len({run.task for run in kept}), "task"),
+        counted(len(kept), "run"),
+    ]
+    return Page(
+        title=study.title if study.manifest.title or not redact else "A study",
+        subtitle=", ".join(sizes),
+        headline=headline(voice),
+        caveat=chief_caveat(voice),
+        figures=key_figures(voice),
+        sections=[
+            Section(
+                question,
+                [*([Quotation(note, "The author")] if note else []), *blocks],
+                short.lower().replace(" ", "-"),
+                short,
+            )
+            for question, short, note, blocks in sections
+            if blocks or note
+        ],
+    )
+
+
+def _declared_notes(voice: Voice) -> list[Block]:
+    manifest = voice.study.manifest
+    notes = [f"{voice.label(name)}: {arm.note}" for name, arm in manifest.arms.items() if arm.note]
+    notes += [f"{name}: {task.note}" for name, task in manifest.tasks.items() if task.note]
+    return [Items(notes)] if notes else []

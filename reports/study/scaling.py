@@ -1,0 +1,58 @@
+"""The section on how a study's metrics grow with its size."""
+
+from ...studies.scaling import Point
+from ..page import Block, Chart, Heading, Items, Table, Text
+from .wording import Voice, noun_of
+
+
+def scaling_blocks(voice: Voice) -> list[Block]:
+    blocks: list[Block] = []
+    for metric in dict.fromkeys(point.metric for point in voice.results.scaling):
+        points = [point for point in voice.results.scaling if point.metric == metric]
+        blocks += [Heading(noun_of(metric).capitalize()), _table(voice, points)]
+        if crossings := [
+            f"{voice.label(c.lower_before)} is lower at size {c.from_size:g}, and {voice.label(c.lower_after)} at "
+            f"{c.to_size:g}{voice.within(c.setting)}. A straight line between them crosses at about {c.size:,.3g}."
+            for c in voice.results.crossings
+            if c.metric == metric
+        ]:
+            blocks.append(Items(crossings))
+        if len({point.size for point in points}) > 1:
+            blocks.append(_chart(voice, metric, points))
+    return blocks
+
+
+def _table(voice: Voice, points: list[Point]) -> Table:
+    rows: list[list[Text]] = [
+        [
+            [voice.swatch(point.arm), voice.within(point.setting)],
+            f"{point.size:,g}",
+            str(point.runs),
+            *(voice.amount(value, point.metric) for value in (point.median, point.low, point.high)),
+        ]
+        for point in sorted(points, key=lambda point: point.size)
+    ]
+    return Table(["Arm", "Size", "Runs", "Median", "Least", "Most"], rows)
+
+
+def _chart(voice: Voice, metric: str, points: list[Point]) -> Chart:
+    rows = [
+        point._asdict()
+        | {
+            "curve": f"{point.setting} {point.arm}",
+            "colour": voice.colour(point.arm),
+            "about": f"{voice.label(point.arm)} at {point.size:g}: {voice.amount(point.median, metric)}",
+        }
+        for point in points
+    ]
+    is_wide = all(
+        min(values) > 0 for values in ([point.size for point in points], [point.low for point in points])
+    ) and max(point.size for point in points) >= 20 * min(point.size for point in points)
+    return Chart(
+        "study_scaling",
+        f"{noun_of(metric).capitalize()} by size",
+        {"points": rows},
+        legend=[voice.swatch(arm) for arm in dict.fromkeys(point.arm for point in points)],
+        caption=f"Medians, with a bar from the least to the most.{' Both axes are logarithmic.' if is_wide else ''}",
+        params={"is_log": is_wide},
+    )

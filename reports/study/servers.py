@@ -1,0 +1,113 @@
+"""The sections on choosing servers: live selection, retrieval, and servers as on/off factors."""
+
+from ...models.formats import counted, listed, percent, times
+from ...studies.factors import mounted
+from ...studies.selection import Retrieval
+from ..page import Block, Fold, Items, Paragraph, Table, Text
+from .wording import Voice, p_value, rate_span, span
+
+
+def selection_blocks(voice: Voice) -> list[Block]:
+    selection = voice.results.selection
+    if not selection:
+        return []
+    rows: list[list[Text]] = [
+        [
+            [voice.swatch(row.arm), _where(voice, [other.setting for other in selection], row.setting)],
+            f"{row.hits}/{row.runs}",
+            percent(row.rate.value, 1),
+            rate_span(row.rate),
+            percent(row.chance, 1),
+            str(row.misroutes),
+            str(row.abstentions),
+        ]
+        for row in selection
+    ]
+    footnote = "A hit called a gold server, a misroute only other servers, and an abstention none. Chance is one server picked at random."
+    calls = [
+        f"{voice.label(row.arm)}: {row.misrouted_calls} of {counted(row.calls, 'call')} went to a wrong server."
+        for row in selection
+    ]
+    blocks: list[Block] = [
+        Table(["Arm", "Hits", "Rate", "95% interval", "Chance", "Misroutes", "Abstentions"], rows, footnote=footnote),
+        Items(calls),
+    ]
+    if missed := [f"{voice.label(run.arm)} on {run.task}: {kind}" for row in selection for run, kind in row.missed]:
+        blocks.append(Fold(counted(len(missed), "miss", "misses"), [Items(missed)]))
+    return blocks
+
+
+def retrieval_blocks(voice: Voice) -> list[Block]:
+    retrieval = voice.results.retrieval
+    if not retrieval:
+        return []
+    rows: list[list[Text]] = []
+    for row in retrieval:
+        siblings = [other for other in retrieval if other[:2] == row[:2]]
+        if row.gold_size is not None and sum(other.gold_size is not None for other in siblings) > 1:
+            rows.append(_retrieval_row(f"  {counted(row.gold_size, 'gold server')}", row))
+        elif row.pool is not None and sum(other.pool is not None for other in siblings) > 1:
+            rows.append(_retrieval_row(f"  pool of {row.pool}", row))
+        elif row.gold_size is None and row.pool is None:
+            where = _where(voice, [other.setting for other in retrieval], row.setting)
+            rows.append(_retrieval_row([voice.swatch(row.arm), where], row))
+    pools = sorted({row.pool for row in retrieval if row.pool})
+    footnote = "any@k: some gold server is in the top k. all@k: every one is. Chance is for any@1"
+    footnote += f", from a pool of {pools[0]} candidates." if len(pools) == 1 else "."
+    remarks = [
+        f"On the same {counted(duel.tasks, 'task')}, only {voice.label(duel.arm)} put a gold server first on {duel.wins}, "
+        f"and only {voice.label(duel.against)} on {duel.losses} (exact p = {p_value(duel.p)})."
+        for duel in voice.results.duels
+    ]
+    remarks += [
+        f"{voice.label(row.arm)} gave {counted(row.empty_rankings, 'empty ranking')}; each counts as a miss."
+        for row in retrieval
+        if row.empty_rankings and row.gold_size is None and row.pool is None
+    ]
+    headers = ["Arm", "Tasks", "any@1", "Chance", "any@3", "any@5", "all@3", "all@5", "all@10"]
+    return [Table(headers, rows, footnote=footnote), *([Items(remarks)] if remarks else [])]
+
+
+def factor_blocks(voice: Voice) -> list[Block]:
+    """Where no arm combines servers, this would only repeat the comparisons."""
+    effects = voice.results.servers
+    if not effects or all(len(mounted(voice.study, run)) < 2 for run in voice.study.kept):
+        return []
+    rows: list[list[Text]] = []
+    for effect in effects:
+        name = f"{voice.server(effect.server)}{voice.within(effect.setting)}"
+        if effect.ratio is None:
+            others = listed([voice.server(server) for server in effect.inseparable_from], 3)
+            rows.append(
+                [name, "", "", "", f"cannot be told from {others}" if others else "cannot be told apart in any task"]
+            )
+            continue
+        reading = (
+            "no effect shown"
+            if not effect.ratio.excludes(1)
+            else "lowers it"
+            if effect.ratio.value < 1
+            else "raises it"
+        )
+        rows.append([name, times(effect.ratio.value), span(effect.ratio), percent(effect.variance_share), reading])
+    footnote = (
+        f"The {voice.noun} with a server on, over that with it off, other servers being equal. The variance is that of "
+        "its log within tasks. The intervals are across tasks, and not corrected for the number of servers."
+    )
+    table = Table(["Server", "On/off", "95% interval", "Variance", ""], rows, (0, 4), footnote=footnote)
+    earning = [voice.server(e.server) for e in effects if e.ratio and e.ratio.excludes(1) and e.ratio.value < 1]
+    summary = f"Shown to lower the {voice.noun}: {listed(list(dict.fromkeys(earning))) or 'no server'}."
+    return [Paragraph(summary), table]
+
+
+def _retrieval_row(name: Text, row: Retrieval) -> list[Text]:
+    def rate(hits: float) -> str:
+        return percent(hits / row.tasks, 1)
+
+    all_at_5 = f"{rate(row.all_hits[5])} ({row.all_hits[5]:g})"
+    rates = [rate(row.any_hits[3]), rate(row.any_hits[5]), rate(row.all_hits[3]), all_at_5, rate(row.all_hits[10])]
+    return [name, str(row.tasks), f"{rate(row.any_hits[1])} ({row.any_hits[1]:g})", percent(row.chance, 2), *rates]
+
+
+def _where(voice: Voice, settings: list[str | None], setting: str | None) -> str:
+    return voice.within(setting) if len(set(settings)) > 1 else ""

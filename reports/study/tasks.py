@@ -1,0 +1,226 @@
+"""The section of results by task: what each cost in each arm, and what the gap between two arms is made of."""
+
+import math
+from statistics import fmean
+
+from ...models.formats import UNKNOWN, counted, one_line, percent, times, usd
+from ...studies.comparison import Comparison
+from ...studies.gap import CIRCUMSTANCES, Gap
+from ...studies.runs import Run, grouped
+from ...studies.statistics import Estimate
+from ..page import Block, Chart, Fold, Heading, Muted, Paragraph, Strong, Table, Text, series_colour
+from .verdicts import forest, forest_row, kinds_table
+from .wording import BASES, Voice, noun_of
+
+_MOST_TASKS_DRAWN = 40
+_MOST_WORK_PARTS = 6
+_PART_NAMES = {
+    "pauses": "Pauses",
+    "carried": "Carried context",
+    "opening": "Opening cache",
+    "rebuilds": "Other cache rebuilds",
+    "prefix-tax": "Prefix tax",
+    "prefix": "Work: re-reading the prefix",
+    "unrecorded": "Work: not in any line",
+    "input_tokens": "Uncached input",
+    "cache_write_tokens": "Cache writes × 1.25",
+    "cache_read_tokens": "Cache reads × 0.1",
+}
+
+
+def task_blocks(voice: Voice) -> list[Block]:
+    study = voice.study
+    blocks: list[Block] = []
+    for setting, runs in study.by_setting().items():
+        if voice.results.scaling or all(run.value(study.metric) is None for run in runs):
+            continue
+        blocks += [Heading(setting)] if voice.within(setting) and setting else []
+        blocks.append(task_table(voice, runs, study.metric))
+        others = [
+            m for m in (*BASES, "cost_usd", "reported_usd") if m != study.metric and _differs(runs, m, study.metric)
+        ]
+        blocks += [Fold(f"The same for {noun_of(metric)}", [task_table(voice, runs, metric)]) for metric in others]
+        comparisons = [comparison for comparison in voice.results.main_comparisons if comparison.setting == setting]
+        for comparison in comparisons:
+            is_first = comparison is voice.results.main_comparisons[0]
+            summary: Text = [voice.swatch(comparison.arm), f" vs {voice.label(comparison.against)}, task by task"]
+            ratio = f"{times(comparison.ratio.value)}×" if comparison.ratio else ""
+            blocks.append(Fold(summary, _comparison_blocks(voice, comparison), ratio, is_open=is_first))
+    return blocks + outside_blocks(voice)
+
+
+def task_table(voice: Voice, runs: list[Run], metric: str) -> Table:
+    arms = list(grouped(runs, lambda run: run.arm))
+    cells = grouped(runs, lambda run: (run.arm, run.task))
+    means = {
+        key: fmean(values)
+        for key, its in cells.items()
+        if (values := [v for r in its if (v := r.value(metric)) is not None])
+    }
+    tasks = voice.study.tasks_of(runs)
+    rows: list[list[Text]] = [
+        [task, *(_cell(voice, cells.get((arm, task), []), means.get((arm, task)), metric) for arm in arms)]
+        for task in tasks
+    ]
+    common = [task for task in tasks if all((arm, task) in means for arm in arms)]
+    total = [voice.amount(math.fsum(means[arm, task] for task in common), metric) for arm in arms]
+    notes = [
+        f"{noun_of(metric).capitalize()}{': the mean of the repetitions' if len(cells) < len(runs) else ' of each run'}."
+    ]
+    notes += ["✗ counts failed runs."] if any(run.passed is False for run in runs) else []
+    notes += ["≥ marks a lower bound."] if any(_is_short(run, metric) for run in runs) else []
+    notes += (
+        ["Each is a difference of two snapshots, good to a cent."]
+        if metric == "reported_usd" and any(run.reported_precision_usd for run in runs)
+        else []
+    )
+    label = "All tasks" if common == tasks else f"{counted(len(common), 'shared task')}"
+    return Table(
+        ["Task", *map(voice.label, arms)], rows, total=[label, *total] if common else None, footnote=" ".join(notes)
+    )
+
+
+def gap_parts(voice: Voice, gap: Gap) -> list[tuple[str, float]]:
+    """The circumstances, then the largest parts of the work, then the rest of it as one."""
+    parts = voice.parts(gap)
+    work = [name for name in parts if name not in CIRCUMSTANCES]
+    folded = work[_MOST_WORK_PARTS:] if len(work) > _MOST_WORK_PARTS + 1 else []
+    named = [(_PART_NAMES.get(name, f"Work: {name}"), amount) for name, amount in parts.items() if name not in folded]
+    return named + ([("Work: the rest", sum(parts[name] for name in folded))] if folded else [])
+
+
+def gap_table(voice: Voice, gap: Gap) -> Table:
+    rows = [[name, voice.change(amount, gap.metric)] for name, amount in gap_parts(voice, gap)]
+    total = [
+        f"{voice.label(gap.arm)} less {voice.label(gap.against)}",
+        voice.change(gap.total - gap.against_total, gap.metric),
+    ]
+    return Table(["Part of the gap", noun_of(gap.metric).capitalize()], rows, total=total)
+
+
+def outside_blocks(voice: Voice) -> list[Block]:
+    outside = voice.study.outside
+    if not outside:
+        return []
+    rows: list[list[Text]] = []
+    for arms in dict.fromkeys(entry.arms for entry in outside):
+        entries = [entry for entry in outside if entry.arms == arms]
+        prompts = [prompt for entry in entries for prompt in entry.prompts]
+        costs = [entry.cost_usd for entry in entries]
+        what = (
+            counted(len(prompts), "prompt")
+            if prompts
+            else "the parent session"
+            if voice.results.trials
+            else "no prompt"
+        )
+        example = f", such as “{one_line(prompts[0], 60)}”" if prompts and not voice.redactor.is_on else ""
+        rows.append(
+            [
+                ", ".join(map(voice.label, arms)),
+                what + example,
+                usd(None if None in costs else sum(filter(None, costs)), 3),
+            ]
+        )
+    footnote = "Spent in the same sessions, but part of no run and no comparison."
+    return [Heading("Spend outside any task"), Table(["Sessions of", "What", "Cost"], rows, (0, 1), footnote=footnote)]
+
+
+def _comparison_blocks(voice: Voice, comparison: Comparison) -> list[Block]:
+    colour = voice.colour(comparison.arm)
+    rows: list[list[Text]] = [
+        [
+            pair.task,
+            voice.amount(pair.value),
+            voice.amount(pair.against),
+            times(math.exp(pair.log_ratio)) if pair.log_ratio is not None else "none",
+            voice.change(pair.value - pair.against),
+            "none" if (share := comparison.share_of_gap(pair)) is None else percent(share),
+        ]
+        for pair in comparison.pairs
+    ]
+    headers = [
+        "Task",
+        voice.label(comparison.arm),
+        voice.label(comparison.against),
+        "Ratio",
+        "Difference",
+        "Share of the gap",
+    ]
+    table = Table(headers, rows, footnote="A task that goes against the total has a negative share.")
+    points = [
+        forest_row(pair.task, Estimate(math.exp(pair.log_ratio)), colour, is_summary=False)
+        for pair in comparison.pairs
+        if pair.log_ratio is not None
+    ]
+    blocks: list[Block] = [Paragraph(voice.sentence(comparison))]
+    if comparison.ratio and len(points) <= _MOST_TASKS_DRAWN:
+        caption = f"Left of the line, {voice.label(comparison.arm)} took less. The bar is the 95% interval of the typical ratio."
+        blocks.append(
+            forest("Ratio by task", [*points, forest_row("Typical", comparison.ratio, colour)], table, caption)
+        )
+    elif rows:
+        blocks.append(table)
+    blocks += filter(None, [kinds_table(voice, [comparison])])
+    key = (comparison.setting, comparison.arm, comparison.against)
+    return blocks + [_waterfall(voice, gap) for gap in voice.results.gaps if gap[:3] == key]
+
+
+def _waterfall(voice: Voice, gap: Gap) -> Chart:
+    steps: list[dict[str, object]] = []
+    level = 0.0
+    for name, amount in gap_parts(voice, gap):
+        steps.append(_step(voice, gap, name, level, level + amount, series_colour(None)))
+        level += amount
+    steps.append(_step(voice, gap, "The gap", 0, level, voice.colour(gap.arm)))
+    totals = f"{voice.amount(gap.total, gap.metric)} against {voice.amount(gap.against_total, gap.metric)}"
+    caption = f"{totals} over {counted(gap.tasks, 'task')}; to the right, {voice.label(gap.arm)} took more."
+    if gap.metric == "cost_usd":
+        caption += (
+            " Recomputed dollars. The prefix tax is the difference in opening context, priced over the arm's requests. "
+            "The work is an allocation, priced as if each task ran alone."
+        )
+    params = {"is_money": gap.metric == "cost_usd"}
+    return Chart(
+        "study_waterfall",
+        "What the gap is made of",
+        {"steps": steps},
+        gap_table(voice, gap),
+        caption=caption,
+        params=params,
+    )
+
+
+def _step(voice: Voice, gap: Gap, name: str, start: float, end: float, colour: str) -> dict[str, object]:
+    text = voice.change(end - start, gap.metric)
+    return {
+        "name": name,
+        "start": start,
+        "end": end,
+        "right": max(start, end),
+        "text": text,
+        "colour": colour,
+        "about": f"{name}: {text}",
+    }
+
+
+def _cell(voice: Voice, runs: list[Run], mean: float | None, metric: str) -> Text:
+    if not runs:
+        return Muted("not run")
+    failed = sum(run.passed is False for run in runs)
+    mark = "" if not failed else "✗ " if len(runs) == 1 else f"✗{failed} "
+    amount = (
+        UNKNOWN
+        if mean is None
+        else f"{'≥' if any(_is_short(run, metric) for run in runs) else ''}{voice.amount(mean, metric)}"
+    )
+    return [Strong(mark), amount] if mark else amount
+
+
+def _is_short(run: Run, metric: str) -> bool:
+    return run.is_counter_reset if metric == "reported_usd" else run.is_lower_bound and metric.endswith("_usd")
+
+
+def _differs(runs: list[Run], metric: str, main: str) -> bool:
+    base = "cost_usd" if metric == "paced_usd" else main
+    return any(run.value(metric) is not None and run.value(metric) != run.value(base) for run in runs)

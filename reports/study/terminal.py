@@ -1,0 +1,115 @@
+"""What `compare` prints: the report's own tables and sentences, without its charts and disclosures."""
+
+import textwrap
+from collections.abc import Iterable
+
+from ...models.formats import LIST_PRICE_NOTE, listed
+from ..page import Block, Heading, Items, Paragraph, Table, Text, spans
+from ..terminal import print_table, say, terminal_width
+from .conduct import adoption_table
+from .findings import by_check, describe
+from .headline import chief_caveat, headline
+from .paired import judge_overhead, side_by_side, verdict_of
+from .scaling import scaling_blocks
+from .servers import factor_blocks, retrieval_blocks, selection_blocks
+from .tasks import gap_parts, outside_blocks, task_table
+from .verdicts import arms_table, kinds_table, power_table, remarks, tests_table, verdict_table
+from .wording import Voice
+
+_MOST_OF_ONE_CHECK = 4
+_NARROWEST_NAME = 10
+
+
+def print_comparison(voice: Voice) -> None:
+    study, results = voice.study, voice.results
+    _print([Heading(study.title), Paragraph(headline(voice)), Paragraph(chief_caveat(voice))])
+    for setting, runs in study.by_setting().items():
+        if not results.scaling and any(run.value(study.metric) is not None for run in runs):
+            _print([Heading(f"By task{voice.within(setting)}"), task_table(voice, runs, study.metric)])
+    _print(outside_blocks(voice))
+    if not results.scaling and any(arm.total is not None for arm in results.arms):
+        _print([Heading("Arms"), arms_table(voice), *filter(None, [adoption_table(voice)])])
+    if main := results.main_comparisons:
+        _print([Heading("Verdicts"), verdict_table(voice), *remarks(voice), tests_table(voice, main)])
+        _print([power_table(voice, main), *filter(None, [kinds_table(voice, main)])])
+    if results.gaps:
+        _print(
+            [Heading("What the gaps are made of"), Items([_describe_gap(voice, n) for n in range(len(results.gaps))])]
+        )
+    if results.trials:
+        verdicts = [f"{trial.task}: {verdict}" for trial in results.trials if (verdict := verdict_of(voice, trial))]
+        _print([Heading("Side by side"), side_by_side(voice, results.trials), Items(verdicts)])
+        _print([Paragraph(judge_overhead(voice))] if study.judges else [])
+    for title, blocks in (
+        ("Retrieval", retrieval_blocks(voice)),
+        ("Selection", selection_blocks(voice)),
+        ("Servers", factor_blocks(voice)),
+    ):
+        _print([Heading(title), *blocks] if blocks else [])
+    _print(scaling_blocks(voice))
+    discards = dict.fromkeys(f"{voice.label(run.arm)}: {run.discarded}" for run in study.runs if run.discarded)
+    _print([Heading("Discarded"), Items(list(discards))] if discards else [])
+    _print_audit(voice)
+
+
+def _describe_gap(voice: Voice, number: int) -> str:
+    gap = voice.results.gaps[number]
+    parts = ", ".join(
+        f"{name.lower().replace('work: ', '')} {voice.change(amount, gap.metric)}"
+        for name, amount in gap_parts(voice, gap)
+    )
+    basis = " recomputed" if gap.metric != voice.study.metric else ""
+    return f"{voice.pair(gap)}, {voice.change(gap.total - gap.against_total, gap.metric)}{basis}: {parts}."
+
+
+def _print_audit(voice: Voice) -> None:
+    audit = voice.results.audit
+    _print([Heading("Audit")])
+    for findings in by_check(audit.findings):
+        say(f"{findings[0].check.name} ({findings[0].fault.severity})")
+        for finding in findings[:_MOST_OF_ONE_CHECK]:
+            say(describe(voice, finding), "  - ")
+        if rest := len(findings[_MOST_OF_ONE_CHECK:]):
+            say(f"and {rest} more; --json and the report have them all.", "  - ")
+        say(findings[0].check.remedy, "  > ")
+    say()
+    say(f"Passed: {listed([check.name for check in audit.passed]) or 'none'}.")
+    say(f"Skipped for lack of data: {listed(list(audit.skipped)) or 'none'}.")
+    is_money = any(run.cost_usd is not None or run.reported_usd is not None for run in voice.study.runs)
+    say(f"Rule set: {voice.rule_set}.{f' {LIST_PRICE_NOTE}' if is_money else ''}")
+
+
+def _print(blocks: Iterable[Block]) -> None:
+    for block in blocks:
+        if isinstance(block, Heading):
+            say(f"## {block.text}")
+        elif isinstance(block, Paragraph):
+            say(_plain(block.text))
+        elif isinstance(block, Items):
+            for item in block.items:
+                say(_plain(item), "- ")
+        elif isinstance(block, Table):
+            print_table(
+                block.headers, _wrapped(block), block.text_columns, block.total and list(map(_plain, block.total))
+            )
+            if block.footnote:
+                say(_plain(block.footnote))
+        else:
+            continue
+        say()
+
+
+def _wrapped(table: Table) -> list[list[str]]:
+    """A name too long for its column goes on over more lines, since a cut one would not say which row this is."""
+    rows = [list(map(_plain, row)) for row in table.rows]
+    others = [max(map(len, column)) + 2 for column in zip(table.headers, *rows, strict=True)][1:]
+    room = max(terminal_width() - sum(others), _NARROWEST_NAME)
+    return [
+        [line, *(row[1:] if number == 0 else [""] * len(others))]
+        for row in rows
+        for number, line in enumerate(textwrap.wrap(row[0], room, subsequent_indent=" ") or [""])
+    ]
+
+
+def _plain(text: Text) -> str:
+    return "".join(span if isinstance(span, str) else span.text for span in spans(text))

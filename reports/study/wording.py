@@ -1,0 +1,172 @@
+"""How a study's figures, names and verdicts are put into words, the same in every output."""
+
+from ...models.formats import UNKNOWN, counted, duration, listed, percent, times, usd, whole
+from ...studies.checks.framework import Fault
+from ...studies.comparison import FEWEST_TASKS, Comparison
+from ...studies.gap import CIRCUMSTANCES, Gap
+from ...studies.results import Results
+from ...studies.runs import BUILT_IN_METRICS, server_key
+from ...studies.statistics import Estimate
+from ..page import Swatch, series_colour
+from ..redaction import Redactor
+
+BASES = {"paced_usd": "without pauses", "isolated_usd": "in isolation"}
+_NOUNS = {
+    "cost_usd": "cost",
+    "reported_usd": "reported cost",
+    "paced_usd": "cost without pauses",
+    "isolated_usd": "cost in isolation",
+    "token_equiv": "token equivalents",
+    "wall_ms": "wall time",
+}
+_FIXED_PARTS = {
+    *CIRCUMSTANCES,
+    *BUILT_IN_METRICS,
+    *("prefix", "prompts", "output", "summary", "inherited", "unrecorded", "tool", "shell"),
+}
+
+
+class Voice:
+    """Names from the manifest are the author's own, and stay under redaction. Text from transcripts does not."""
+
+    def __init__(self, results: Results, redact: bool = False) -> None:
+        self.results, self.study = results, results.study
+        self.redactor = Redactor(redact)
+        self.label = self.study.label
+        manifest = self.study.manifest
+        declared = [
+            *(s for arm in manifest.arms.values() for s in arm.servers),
+            *(g for t in manifest.tasks.values() for g in t.gold),
+        ]
+        self._declared_servers = set(map(server_key, declared))
+        self._series = {arm: number for number, arm in enumerate(self.study.arms)}
+
+    @property
+    def noun(self) -> str:
+        return noun_of(self.study.metric)
+
+    @property
+    def rule_set(self) -> str:
+        name = self.study.rule_set
+        has_own = " + " in name and self.redactor.is_on
+        return f"{name.partition(' + ')[0]} + own rules {name[name.rindex('(') :]}" if has_own else name
+
+    @property
+    def outside_usd(self) -> float | None:
+        costs = [outside.cost_usd for outside in self.study.outside]
+        has_sessions = any(source.kind == "sessions" for source in self.study.manifest.sources)
+        return sum(filter(None, costs)) if has_sessions and None not in costs else None
+
+    def colour(self, arm: str) -> str:
+        return series_colour(self._series[arm])
+
+    def swatch(self, arm: str) -> Swatch:
+        return Swatch(self.label(arm), self.colour(arm))
+
+    def server(self, name: str) -> str:
+        return name if server_key(name) in self._declared_servers else self.redactor.server(name)
+
+    def source(self, name: str) -> str:
+        """A bucket, `mcp:SERVER`, or another thing paid for."""
+        if name.startswith("mcp:"):
+            return f"mcp:{self.server(name.removeprefix('mcp:'))}"
+        return name if name in _FIXED_PARTS else self.redactor.bucket(name)
+
+    def parts(self, gap: Gap) -> dict[str, float]:
+        return {self.source(name): amount for name, amount in gap.parts.items()}
+
+    def finding(self, fault: Fault) -> str:
+        return fault.message if self.redactor.is_on else f"{fault.message} {fault.detail}".strip()
+
+    def amount(self, value: float | None, metric: str | None = None) -> str:
+        metric = metric or self.study.metric
+        if value is None:
+            return UNKNOWN
+        if metric.endswith("_usd"):
+            return usd(value, 3 if abs(value) < 1 else 2)
+        if metric == "wall_ms":
+            return duration(value / 1000)
+        return whole(value) if abs(value) >= 100 or value == round(value) else f"{value:.3g}"
+
+    def change(self, value: float, metric: str | None = None) -> str:
+        if self.amount(abs(value), metric).startswith("<"):
+            return "$0.000"
+        return f"{'+' if value > 0 else '-' if value < 0 else ''}{self.amount(abs(value), metric)}"
+
+    def pair(self, comparison: Comparison | Gap) -> str:
+        return f"{self.label(comparison.arm)} vs {self.label(comparison.against)}{self.within(comparison.setting)}"
+
+    def within(self, setting: str | None) -> str:
+        return f" ({setting})" if setting and len(self.study.by_setting()) > 1 else ""
+
+    def verdict(self, comparison: Comparison) -> str:
+        """A few words. An arm that passes less is never simply cheaper."""
+        is_cost = comparison.metric.endswith("_usd") or comparison.metric == "token_equiv"
+        word = comparison.verdict.replace("-", " ")
+        if not is_cost:
+            word = {"cheaper": "lower", "dearer": "higher"}.get(word, word)
+        return f"{word}, but passes less" if comparison.verdict == "cheaper" and self.passes_less(comparison) else word
+
+    def sentence(self, comparison: Comparison) -> str:
+        arm, against, ratio = self.label(comparison.arm), self.label(comparison.against), comparison.ratio
+        if ratio is None:
+            return f"{arm} and {against}{self.within(comparison.setting)} have no task in common with a {self.noun} above zero."
+        verb = "cost" if comparison.metric.endswith("_usd") else "took"
+        measure = "as much as" if verb == "cost" else f"the {noun_of(comparison.metric)} of"
+        interval = f" (95% interval {span(ratio)})" if ratio.low is not None else ""
+        conclusion = {
+            "not-established": "a difference is not established",
+            "no-practical-difference": "there is no practical difference",
+            "too-few-tasks": f"{counted(len(comparison.logs), 'task is', 'tasks are')} too few for a verdict",
+        }.get(comparison.verdict, f"it is {self.verdict(comparison)}")
+        where = f"In {comparison.setting}, " if self.within(comparison.setting) else ""
+        return f"{where}{arm} typically {verb} {times(ratio.value)} times {measure} {against}{interval}: {conclusion}."
+
+    def passes_less(self, comparison: Comparison) -> str | None:
+        own, other = (self.results.summary_of(comparison.setting, arm) for arm in (comparison.arm, comparison.against))
+        if own.pass_rate and other.pass_rate and own.pass_rate.value < other.pass_rate.value:
+            return f"it passed {own.passed} of {own.graded} runs, against {other.passed} of {other.graded}"
+        return None
+
+    def caveats(self, comparison: Comparison) -> list[str]:
+        """What must be said wherever this comparison is quoted."""
+        caveats: list[str] = []
+        is_lower = comparison.ratio is not None and comparison.ratio.value < 1
+        if is_lower and (rates := self.passes_less(comparison)):
+            caveats.append(rates)
+        if comparison.left_out:
+            caveats.append(f"it leaves out {listed(comparison.left_out, 6)}, which one arm lacks")
+        if zeros := [pair.task for pair in comparison.pairs if pair.log_ratio is None]:
+            caveats.append(f"the typical ratio leaves out {listed(zeros, 6)}, where an arm has zero")
+        if (
+            comparison.ratio
+            and comparison.ratio.excludes(1)
+            and not comparison.is_established
+            and len(comparison.logs) >= FEWEST_TASKS
+        ):
+            caveats.append(
+                f"its interval excludes 1, but not after Holm's correction (p = {p_value(comparison.ratio_holm_p)})"
+            )
+        if comparison.do_tests_disagree:
+            caveats.append(
+                f"the two tests disagree: the t test gives p = {p_value(comparison.ratio_p)} "
+                f"({p_value(comparison.ratio_holm_p)} after Holm) and Wilcoxon's {p_value(comparison.wilcoxon_p)} "
+                f"({p_value(comparison.holm_p)})"
+            )
+        return caveats
+
+
+def noun_of(metric: str) -> str:
+    return _NOUNS.get(metric, metric.replace("_", " "))
+
+
+def span(estimate: Estimate | None) -> str:
+    return f"{times(estimate.low)} to {times(estimate.high)}" if estimate and estimate.low is not None else "none"
+
+
+def rate_span(estimate: Estimate) -> str:
+    return f"{percent(estimate.low, 1).removesuffix('%')} to {percent(estimate.high, 1)}"
+
+
+def p_value(p: float | None) -> str:
+    return UNKNOWN if p is None else "<0.0001" if p < 0.0001 else f"{p:.4f}"

@@ -1,0 +1,3 @@
+select *
+from run_deltas
+where study = $study

@@ -1,0 +1,30 @@
+-- What stopped a run's conversation after its last response, before any further prompt.
+with events as (
+    select
+        source_id,
+        line,
+        kind,
+        thread_key
+    from seen_marks
+    where kind in ('interrupt', 'max-turns', 'api-error')
+    union all
+    select
+        source_id,
+        line,
+        'prompt' as kind,
+        null as thread_key
+    from seen_prompts
+)
+
+select
+    costs.run_id,
+    arg_min(events.kind, events.line) as kind
+from run_costs as costs
+inner join responses as last on costs.last_request_id = last.request_id
+inner join events
+    on
+        last.source_id = events.source_id and last.last_line < events.line
+        and last.thread_key is not distinct from events.thread_key
+where costs.study = $study
+group by costs.run_id
+having arg_min(events.kind, events.line) != 'prompt'

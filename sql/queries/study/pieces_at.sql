@@ -1,0 +1,8 @@
+select
+    source_id,
+    piece_id,
+    first_line,
+    next_line
+from pieces
+where not is_superseded and source_id::text in (select unnest(string_split($source_ids, ',')))
+order by source_id, start_byte

@@ -1,0 +1,88 @@
+"""What a check is: a function that looks at one setting of a study and yields its faults."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ..comparison import Comparison
+from ..runs import Run, grouped
+from ..study import Study
+
+Severity = Literal["blocking", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("blocking", "warning", "note")
+
+
+class Fault(NamedTuple):
+    """`message` holds only figures and names from the manifest. Text from transcripts goes in the last two."""
+
+    severity: Severity
+    arm: str | None
+    task: str | None
+    count: int
+    message: str
+    usd: float | None = None
+    detail: str = ""
+    examples: tuple[str, ...] = ()
+
+
+class LacksDataError(Exception):
+    """The check cannot run, which is not to say that it passed. The message says what is missing."""
+
+
+@dataclass
+class Scope:
+    study: Study
+    # Discarded runs included.
+    runs: list[Run]
+    comparisons: list[Comparison]
+
+    @property
+    def kept(self) -> list[Run]:
+        return [run for run in self.runs if not run.discarded]
+
+    def on(self, metric: str) -> list[Comparison]:
+        return [comparison for comparison in self.comparisons if comparison.metric == metric]
+
+    def label(self, arm: str) -> str:
+        return self.study.label(arm)
+
+
+class Check(NamedTuple):
+    name: str
+    # What a fault means, what a pass means, and what to do about a fault.
+    title: str
+    passes_if: str
+    remedy: str
+    find: Callable[[Scope], Iterable[Fault]]
+
+
+def check(name: str, title: str, passes_if: str, remedy: str) -> Callable[[Callable[[Scope], Iterable[Fault]]], Check]:
+    return lambda find: Check(name, title, passes_if, remedy, find)
+
+
+def needing(runs: Iterable[Run], has_data: Callable[[Run], object], otherwise: str) -> list[Run]:
+    """The runs that have the data; with none, the check is skipped."""
+    if usable := [run for run in runs if has_data(run)]:
+        return usable
+    raise LacksDataError(otherwise)
+
+
+def by_arm(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    return grouped(runs, lambda run: run.arm)
+
+
+def by_task(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    return grouped(runs, lambda run: run.task)
+
+
+def by_cell(runs: Iterable[Run]) -> dict[tuple[str, str], list[Run]]:
+    return grouped(runs, lambda run: (run.arm, run.task))
+
+
+def tasks_of(runs: Iterable[Run]) -> list[str]:
+    return list(dict.fromkeys(run.task for run in runs))
+
+
+def only_task(runs: Iterable[Run]) -> str | None:
+    tasks = tasks_of(runs)
+    return tasks[0] if len(tasks) == 1 else None

@@ -1,0 +1,188 @@
+"""Checks that the runs did their tasks, and that their costs are what the client said."""
+
+from collections import Counter
+from collections.abc import Iterator
+from statistics import fmean, mode
+
+from ...models.formats import counted, listed, percent, usd
+from ..runs import Run
+from ..selection import measure_retrieval, measure_selection
+from .framework import Fault, LacksDataError, Scope, by_arm, by_cell, by_task, check, needing, only_task, tasks_of
+
+_NOT_GRADED = "no run has an outcome; see `expect`, `sidecar` and `passed`"
+# Transcripts leave out small requests, such as those for titles.
+_TOLERATED_GAP_USD, _TOLERATED_GAP_SHARE = 0.015, 0.05
+
+
+@check(
+    "incomplete",
+    "Some runs failed their task",
+    "every graded run passed",
+    "Compare cost per pass, and read the failed answers before the totals.",
+)
+def incomplete(scope: Scope) -> Iterator[Fault]:
+    graded = needing(scope.runs, lambda run: run.passed is not None, _NOT_GRADED)
+    metric = scope.study.metric
+    for (arm, task), runs in by_cell(graded).items():
+        if not (failed := [run for run in runs if not run.passed]):
+            continue
+        message = (
+            f"{scope.label(arm)} failed {task}{f' in {len(failed)} of {len(runs)} runs' if len(runs) > 1 else ''}."
+        )
+        own = [value for run in failed if (value := run.value(metric)) is not None]
+        rivals = [run for run in graded if run.task == task and run.arm != arm and run.passed and not run.discarded]
+        cheapest = min(
+            (
+                fmean(values)
+                for its in by_arm(rivals).values()
+                if (values := [v for r in its if (v := r.value(metric))])
+            ),
+            default=None,
+        )
+        saving = cheapest - fmean(own) if own and cheapest else 0
+        if is_saving := cheapest is not None and saving > 0:
+            message += f" That looks like a saving: {percent(saving / cheapest)} below the cheapest arm that passed."
+        missing = list(dict.fromkeys(text for run in failed for text in run.missing_from_answer))
+        yield Fault(
+            "blocking" if is_saving and _is_called_cheaper(scope, arm) else "warning",
+            arm,
+            task,
+            len(failed),
+            message,
+            saving * len(own) if is_saving and metric.endswith("_usd") else None,
+            f"Its answer lacks {listed(missing, 4)}." if missing else "",
+        )
+
+
+@check(
+    "truncated",
+    "Some runs were cut short",
+    "every run came to its own end",
+    "Raise the limit and run them again: the cost of a run that was cut short is only a floor.",
+)
+def truncated(scope: Scope) -> Iterator[Fault]:
+    known = needing(
+        scope.runs,
+        lambda run: run.members or run.source_id or run.ending or run.ranking is not None,
+        "the runs do not record how they ended",
+    )
+    for arm, runs in by_arm(known).items():
+        endings = {id(run): "an empty ranking" if run.ranking == [] else run.ending for run in runs}
+        if stopped := [run for run in runs if endings[id(run)]]:
+            causes = Counter(endings[id(run)] for run in stopped)
+            how = listed([f"{count} {_ended(cause or '')}" for cause, count in causes.most_common()])
+            message = f"Of {counted(len(runs), 'run')} of {scope.label(arm)}, {how} ({listed(tasks_of(stopped), 4)})."
+            yield Fault("warning", arm, only_task(stopped), len(stopped), message)
+
+
+@check(
+    "grader-suspect",
+    "The grading may be wrong",
+    "no task was failed by every run, and no arm scored a clean zero",
+    "Read the answers: the check, the labels or the harness is likelier to be wrong than every run.",
+)
+def grader_suspect(scope: Scope) -> Iterator[Fault]:
+    setting = scope.runs[0].setting
+    scores = [(row.arm, row.hits, row.runs) for row in measure_selection(scope.study) if row.setting == setting]
+    scores += [
+        (row.arm, row.any_hits[1], row.tasks)
+        for row in measure_retrieval(scope.study)
+        if (row.setting, row.gold_size, row.pool) == (setting, None, None)
+    ]
+    graded = [run for run in scope.kept if run.passed is not None]
+    if not graded and not scores:
+        raise LacksDataError(_NOT_GRADED)
+    for task, runs in by_task(graded).items():
+        is_tried_by_all = len(by_arm(runs)) == len(by_arm(run for run in scope.kept if run.task == task))
+        if len(runs) > 1 and is_tried_by_all and not any(run.passed for run in runs):
+            yield Fault("warning", None, task, len(runs), f"All {len(runs)} runs of {task} failed, in every arm.")
+    for arm, hits, runs in scores:
+        if hits == 0:
+            message = (
+                f"{scope.label(arm)} chose a gold server in none of {counted(runs, 'run')}. A clean 0% is likely a "
+                "harness fault: tools never shown to the model, or names that differ from the labels."
+            )
+            yield Fault("blocking", arm, None, runs, message)
+
+
+@check(
+    "missing-runs",
+    "Runs are missing",
+    "every arm ran every task equally often",
+    "Run what is missing. Until then, a task that an arm lacks leaves that arm's comparisons.",
+)
+def missing_runs(scope: Scope) -> Iterator[Fault]:
+    metric = scope.study.metric
+    has_metric = any(run.value(metric) is not None or run.unpriced_models for run in scope.kept)
+    cells = by_cell(run for run in scope.kept if not has_metric or run.value(metric) is not None)
+    everything = by_cell(scope.kept)
+    usual = mode(sorted(map(len, cells.values()), reverse=True)) if cells else 1
+    for task in tasks_of(scope.kept):
+        counts = {arm: len(cells.get((arm, task), ())) for arm in by_arm(scope.kept)}
+        for arm, count in counts.items():
+            if count >= (expected := max(usual, *counts.values())):
+                continue
+            held = everything.get((arm, task), [])
+            message = f"{scope.label(arm)} has {counted(count, 'run') if count else 'no run'} of {task}"
+            message += f" with a known {metric}" if len(held) > count else ""
+            message += f", where others have {expected}." if count else "."
+            models = sorted({model for run in held for model in run.unpriced_models})
+            detail = f"There is no price for {listed(models)}; see `costreplay prices --help`." if models else ""
+            yield Fault("note" if count else "warning", arm, task, expected - count, message, detail=detail)
+
+
+@check(
+    "unreconciled",
+    "Reported and recomputed costs disagree",
+    "what the client reported agrees with the recomputed cost, or differs for a known reason",
+    "Look for a missing subagent file, a snapshot taken at the wrong moment, or a price that the client overrides.",
+)
+def unreconciled(scope: Scope) -> Iterator[Fault]:
+    both = needing(
+        scope.runs,
+        lambda run: run.is_counter_reset or (run.cost_usd is not None and run.reported_usd is not None),
+        "no run has both a reported and a recomputed cost",
+    )
+    for arm, runs in by_arm(both).items():
+        apart = [(run, gap) for run in runs if not run.is_counter_reset and (gap := _unexplained(run))]
+        reset = [run for run in runs if run.is_counter_reset]
+        sentences: list[str] = []
+        size = sum(abs(gap) for _, gap in apart)
+        if apart:
+            sentences.append(
+                f"In {len(apart)} of {counted(len(runs), 'run')} of {scope.label(arm)}, the reported and the "
+                f"recomputed cost are apart by {usd(size)} in all ({listed(tasks_of(run for run, _ in apart), 4)})."
+            )
+        if reset:
+            sentences.append(
+                f"The client's counter was reset between the snapshots of {scope.label(arm)} on "
+                f"{listed(tasks_of(reset), 4)}, so only what came after the reset is counted."
+            )
+        if hit := [*(run for run, _ in apart), *reset]:
+            yield Fault("warning", arm, only_task(hit), len(hit), " ".join(sentences), size or None)
+
+
+def _unexplained(run: Run) -> float:
+    """Zero if within tolerance."""
+    reported = run.reported_usd or 0
+    gaps = [reported - cost for cost in (run.cost_usd, run.short_cache_usd) if cost is not None]
+    gap = min([*gaps, *([] if run.unexplained_usd is None else [run.unexplained_usd])], key=abs)
+    return (
+        gap if abs(gap) > run.reported_precision_usd + max(_TOLERATED_GAP_USD, _TOLERATED_GAP_SHARE * reported) else 0
+    )
+
+
+def _ended(cause: str) -> str:
+    return f"ended with {cause}" if cause.startswith(("no ", "a ", "an empty")) else f"stopped by {cause}"
+
+
+def _is_called_cheaper(scope: Scope, arm: str) -> bool:
+    """Whether the verdict or the total favours an arm that passes less than its rival."""
+    rates = {
+        name: fmean(bool(run.passed) for run in runs)
+        for name, runs in by_arm(run for run in scope.kept if run.passed is not None).items()
+    }
+    return any(
+        comparison.arm == arm and comparison.gap < 0 and rates.get(arm, 1) < rates.get(comparison.against, 0)
+        for comparison in scope.on(scope.study.metric)
+    )

@@ -1,0 +1,139 @@
+"""Checks on the circumstances that runs met: pauses, carried context, a warm cache, and their order."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from statistics import fmean
+
+from ...models.formats import compact, duration, listed, percent, usd
+from ..runs import Run
+from .framework import Fault, LacksDataError, Scope, by_arm, by_cell, by_task, check, needing, tasks_of
+
+_NO_REQUESTS = "the runs have totals but no requests"
+# Of the opening context that was read from the cache.
+_UNEQUAL_WARMTH = 0.3
+# Of the other arm's cost.
+_UNEQUAL_DISCOUNT = 0.25
+
+
+@check(
+    "idle-rebuild",
+    "A pause cost a run money",
+    "no pause expired a run's cache",
+    "Run tasks back to back, inside the cache's lifetime, or quote the figures without pauses.",
+)
+def idle_rebuild(scope: Scope) -> Iterator[Fault]:
+    timed = needing(scope.runs, lambda run: run.requests and run.ended_at, "the runs have no timed requests")
+    for (arm, task), runs in by_cell(run for run in timed if run.pauses).items():
+        pauses = [seconds for run in runs for seconds in run.pauses]
+        lost = None if any(run.shares is None for run in runs) else sum(_share(run, "pauses") for run in runs)
+        what = f"A pause of {duration(pauses[0])}" if len(pauses) == 1 else f"{len(pauses)} pauses"
+        message = f"{what} expired the cache of {scope.label(arm)} on {task}, and the rebuild cost {usd(lost)}."
+        if rivals := _rivals_overtaken_without_pauses(scope, arm):
+            message += f" Pauses alone put its total above that of {listed([scope.label(r) for r in rivals])}."
+        yield Fault("blocking" if rivals else "warning", arm, task, len(pauses), message, lost)
+
+
+@check(
+    "carry-over",
+    "A task started on unequal footing",
+    "each task started on the same footing in every arm: fresh, or after earlier tasks",
+    "Give every task a fresh session in every arm, or quote the figures in isolation.",
+)
+def carry_over(scope: Scope) -> Iterator[Fault]:
+    for task, runs in by_task(needing(scope.kept, lambda run: run.requests, _NO_REQUESTS)).items():
+        fresh, carrying = (by_arm(run for run in runs if _is_carrying(run) == state) for state in (False, True))
+        if not fresh or not carrying or fresh.keys() == carrying.keys():
+            continue
+        tokens = compact(fmean(run.carried_tokens or 0 for its in carrying.values() for run in its))
+        carried_usd = fmean(_share(run, "carried") for its in carrying.values() for run in its)
+        odd, usual = (fresh, carrying) if len(fresh) <= len(carrying) else (carrying, fresh)
+        for arm, its in odd.items():
+            others = listed([scope.label(other) for other in usual if other != arm]) or "its other runs"
+            names = (scope.label(arm), others) if odd is fresh else (others, scope.label(arm))
+            message = (
+                f"{task} ran in a fresh session in {names[0]}, but on top of about {tokens} tokens of earlier tasks "
+                f"in {names[1]}. Re-reading those cost about {usd(carried_usd)} a run."
+            )
+            yield Fault("warning", arm, task, len(its), message, carried_usd or None)
+
+
+@check(
+    "cache-opening",
+    "The arms started unequally warm",
+    "the arms' sessions started equally warm",
+    "Warm every arm alike or none, rotate their order, or quote the figures in isolation.",
+)
+def cache_opening(scope: Scope) -> Iterator[Fault]:
+    openers = needing(scope.kept, lambda run: run.cache_state in ("cold", "shared") and run.shares, _NO_REQUESTS)
+    arms = by_arm(openers)
+    for arm, against in scope.study.pairs(list(arms)):
+        tasks = set(tasks_of(arms[arm])) & set(tasks_of(arms[against]))
+        own, others = ([run for run in arms[name] if run.task in tasks] for name in (arm, against))
+        if not tasks or against != (scope.study.control or against):
+            continue
+        warmth = [fmean((r.opening_read_tokens or 0) / (r.opening_tokens or 1) for r in its) for its in (own, others)]
+        saved = [-fmean(_share(run, "opening") for run in its) for its in (own, others)]
+        is_unequal = abs(warmth[0] - warmth[1]) > _UNEQUAL_WARMTH
+        if is_unequal or abs(saved[0] - saved[1]) > _UNEQUAL_DISCOUNT * fmean(run.cost_usd or 0 for run in others):
+            message = (
+                f"Sessions of {scope.label(arm)} opened with {percent(warmth[0])} of their context already cached, "
+                f"which saved {usd(saved[0], 3)} a run; those of {scope.label(against)} with {percent(warmth[1])}, "
+                f"which saved {usd(saved[1], 3)}."
+            )
+            size = abs(saved[0] - saved[1]) * len(own)
+            yield Fault("warning" if is_unequal else "note", arm, None, len(own), message, size)
+
+
+@check(
+    "arm-order",
+    "The order of runs was not balanced",
+    "the arms were interleaved, and tasks that share a session came in the same order",
+    "Rotate the arms from task to task, and keep one order of tasks.",
+)
+def arm_order(scope: Scope) -> Iterator[Fault]:
+    timed = needing(scope.kept, lambda run: run.started_at, "the runs have no start times")
+    arms = {arm: sorted(runs, key=_start) for arm, runs in by_arm(timed).items()}
+    if len(arms) < len(by_arm(scope.kept)) or len(arms) < 2:
+        raise LacksDataError("fewer than two arms have start times" if len(arms) < 2 else "an arm has no start times")
+    blocks = sorted(arms, key=lambda arm: _start(arms[arm][0]))
+    is_blocked = all(_start(arms[first][-1]) < _start(arms[second][0]) for first, second in pairwise(blocks))
+    if is_blocked and min(map(len, arms.values())) > 1:
+        message = (
+            f"The arms ran in blocks: {', then '.join(map(scope.label, blocks))}. "
+            "Whatever drifted meanwhile is mixed up with the arm."
+        )
+        yield Fault("note", None, None, len(blocks), message)
+    reference = scope.study.control if scope.study.control in arms else blocks[0]
+    for arm, runs in arms.items():
+        common = set(tasks_of(runs)) & set(tasks_of(arms[reference]))
+        own, usual = ([task for task in tasks_of(its) if task in common] for its in (runs, arms[reference]))
+        # Order can matter only to tasks that inherit each other's context.
+        if own != usual and any(run.follows_tasks for run in [*runs, *arms[reference]]):
+            message = (
+                f"{scope.label(arm)} took the tasks as {', '.join(own)}, and {scope.label(reference)} as "
+                f"{', '.join(usual)}, so they carried different context into each."
+            )
+            yield Fault("warning", arm, None, sum(a != b for a, b in zip(own, usual, strict=True)), message)
+
+
+def _rivals_overtaken_without_pauses(scope: Scope, arm: str) -> list[str]:
+    as_run = scope.on(scope.study.metric) if scope.study.metric in ("cost_usd", "reported_usd") else []
+    paced = {(comparison.arm, comparison.against): comparison.gap for comparison in scope.on("paced_usd")}
+    rivals: list[str] = []
+    for comparison in as_run:
+        sign = 1 if comparison.arm == arm else -1 if comparison.against == arm else 0
+        if sign * comparison.gap > 0 > sign * paced.get((comparison.arm, comparison.against), 0):
+            rivals.append(comparison.against if sign > 0 else comparison.arm)
+    return rivals
+
+
+def _is_carrying(run: Run) -> bool:
+    return run.follows_tasks and bool(run.carried_tokens)
+
+
+def _share(run: Run, name: str) -> float:
+    return (run.shares or {}).get(name, 0)
+
+
+def _start(run: Run) -> str:
+    return str(run.started_at)

@@ -1,0 +1,121 @@
+"""Checks that the arms differed in nothing but their treatment."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from ...models.formats import counted, duration, listed
+from ..compliance import names_tool
+from ..runs import Run, server_of
+from .framework import Fault, LacksDataError, Scope, Severity, by_arm, by_task, check, needing, only_task
+
+# These come and go with MCP servers, which are the treatment.
+_MCP_HELPERS = ("ToolSearch", "DeferredToolPlaceholder", "WaitForMcpServers", "ListMcpResource", "ReadMcpResource")
+_STALE_HOURS = 24
+
+
+@check(
+    "cohort-mismatch",
+    "The runs did not share one cohort",
+    "all runs had the same model, client version, cache lifetime and built-in tools, as far as they record them",
+    "Pin the model and the client, and run the odd ones again; or put them in a setting of their own.",
+)
+def cohort_mismatch(scope: Scope) -> Iterator[Fault]:
+    traits: list[tuple[str, Severity, Callable[[Run], str | None]]] = [
+        ("model", "blocking", lambda run: run.model),
+        ("client version", "warning", lambda run: run.client_version or _version_at_preflight(scope, run)),
+        ("cache lifetime", "warning", lambda run: duration(s) if (s := run.cache_lifetime_seconds) else None),
+        ("set of built-in tools", "warning", _built_in_tools(scope)),
+    ]
+    needing(scope.kept, lambda run: any(read(run) for *_, read in traits), "the runs record no model, client or tools")
+    odd = [(name, severity, *_odd_ones(scope, read)) for name, severity, read in traits]
+    for arm, runs in by_arm(scope.kept).items():
+        found = [
+            (name, severity, usual, own)
+            for name, severity, usual, others in odd
+            if (own := [(run, value) for run, value in others if run.arm == arm])
+        ]
+        if found:
+            affected = list({id(run): run for *_, own in found for run, _ in own}.values())
+            message = " ".join(
+                f"{len(own)} of {counted(len(runs), 'run')} of {scope.label(arm)} had another {name} than most."
+                for name, _, _, own in found
+            )
+            detail = " ".join(_contrast(usual, [value for _, value in own]) for _, _, usual, own in found)
+            yield Fault(found[0][1], arm, only_task(affected), len(affected), message, detail=detail)
+
+
+@check(
+    "prompt-mismatch",
+    "A prompt differed between arms",
+    "each task's first prompt was identical in every arm",
+    "Keep each prompt in a file, and paste it unchanged into every arm.",
+)
+def prompt_mismatch(scope: Scope) -> Iterator[Fault]:
+    for task, runs in by_task(needing(scope.kept, lambda run: run.prompts, "the runs do not record prompts")).items():
+        wordings = Counter(run.prompts[0].strip() for run in runs)
+        controls = {run.prompts[0].strip() for run in runs if run.arm == scope.study.control}
+        usual = max(wordings, key=lambda wording: (wordings[wording], wording in controls))
+        for arm, odd in by_arm(run for run in runs if run.prompts[0].strip() != usual).items():
+            is_only_spacing = all(run.prompts[0].split() == usual.split() for run in odd)
+            how = "spaced" if is_only_spacing else "worded"
+            message = f"The prompt of {task} was {how} differently in {scope.label(arm)}."
+            examples = (f"Usually: {usual}", f"In {scope.label(arm)}: {odd[0].prompts[0]}")
+            yield Fault("note" if is_only_spacing else "blocking", arm, task, len(odd), message, examples=examples)
+
+
+@check(
+    "stale-index",
+    "An index was stale",
+    "no index was over 24 hours old at preflight",
+    "Rebuild the index, then run the tasks again.",
+)
+def stale_index(scope: Scope) -> Iterator[Fault]:
+    preflights = {arm: preflight for arm, preflight in scope.study.preflights.items() if preflight.indexes}
+    if not preflights:
+        raise LacksDataError("no preflight records an index")
+    for arm, preflight in preflights.items():
+        if stale := [index for index in preflight.indexes if index.age_hours > _STALE_HOURS]:
+            age = duration(max(index.age_hours for index in stale) * 3600)
+            message = f"An index{f' of {scope.label(arm)}' if arm else ''} was {age} old at preflight."
+            yield Fault("warning", arm, None, len(stale), message, detail=f"See {listed([i.path for i in stale])}.")
+
+
+def _odd_ones(scope: Scope, read: Callable[[Run], str | None]) -> tuple[str, list[tuple[Run, str]]]:
+    """The commonest value, the control's if there is a tie, and the runs that had another."""
+    values = [(run, value) for run in scope.kept if (value := read(run)) is not None]
+    counts = Counter(value for _, value in values)
+    controls = {value for run, value in values if run.arm == scope.study.control}
+    usual = max(counts, key=lambda value: (counts[value], value in controls), default="")
+    return usual, [(run, value) for run, value in values if value != usual]
+
+
+def _built_in_tools(scope: Scope) -> Callable[[Run], str | None]:
+    """Tools that an arm is forbidden or denied differ by design, as do those of subagents."""
+    study = scope.study
+    by_design = [
+        entry for name, arm in study.manifest.arms.items() for entry in (*arm.forbid, *study.deny_rules.get(name, ()))
+    ]
+    by_design += ["Grep", "Glob"] if "native-search" in by_design else []
+
+    def read(run: Run) -> str | None:
+        if run.subagent or not run.cohort or not run.cohort.tools:
+            return None
+        built_in = (tool for tool in run.cohort.tools if not server_of(tool) and not tool.startswith(_MCP_HELPERS))
+        return "\n".join(["", *sorted(tool for tool in built_in if not any(names_tool(e, tool) for e in by_design))])
+
+    return read
+
+
+def _contrast(usual: str, odd: list[str]) -> str:
+    if not any("\n" in value for value in (usual, *odd)):
+        return f"They had {listed(sorted(set(odd)))} instead of {usual}."
+    usual_tools, odd_sets = set(usual.split()), [set(value.split()) for value in odd]
+    extra = sorted({tool for tools in odd_sets for tool in tools - usual_tools})
+    lacking = sorted({tool for tools in odd_sets for tool in usual_tools - tools})
+    changes = [f"{verb} {listed(tools, 6)}" for verb, tools in (("also had", extra), ("lacked", lacking)) if tools]
+    return f"They {' and '.join(changes)}."
+
+
+def _version_at_preflight(scope: Scope, run: Run) -> str | None:
+    preflight = scope.study.preflights.get(run.arm)
+    return preflight.client_version if preflight else None

@@ -1,0 +1,233 @@
+"""Checks that each arm got the treatment that it is named for, and no other."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...models.formats import counted, listed
+from ...models.preflight import InstructionFile
+from ..compliance import names_tool
+from ..mentions import servers_named
+from ..runs import Run, server_key, server_of
+from .framework import Fault, LacksDataError, Scope, by_arm, check, needing, only_task, tasks_of
+
+_NO_CALLS = "the runs do not say which tools they called"
+_EXAMPLES = 8
+# A tool's name is all that we know of it, so any that may search text counts.
+_MAY_SEARCH_TEXT = re.compile(r"grep|search(?!_?(?:graph|symbol))|pattern|regex|find_?(?:text|string|in)|shell|exec")
+
+
+@check(
+    "leak",
+    "Forbidden calls ran",
+    "no forbidden call ran",
+    "Add deny rules and run the arm again. A rule misses other spellings, such as `git grep` or a full path.",
+)
+def leak(scope: Scope) -> Iterator[Fault]:
+    study = scope.study
+    bound = needing(scope.runs, lambda run: study.manifest.arm(run.arm).forbid, "no arm has a `forbid` list")
+    for arm, runs in by_arm(needing(bound, lambda run: _shows_forbidden(scope, run), _NO_CALLS)).items():
+        calls = [call for call in study.forbidden if any(call.run is run for run in runs)]
+        if not (leaks := [call for call in calls if call.has_run]):
+            continue
+        leaky = list({id(call.run): call.run for call in leaks}.values())
+        at_least = "at least " if any(run.unreadable_lines for run in runs) else ""
+        message = (
+            f"{scope.label(arm)} ran {at_least}{counted(len(leaks), 'forbidden call')} "
+            f"({listed(list(study.manifest.arm(arm).forbid))}) in {len(leaky)} of {counted(len(runs), 'run')}"
+            f"{f'; {len(calls) - len(leaks)} more did not run' if len(calls) > len(leaks) else ''}."
+            f"{' Some lines are unreadable, so there may be more.' if at_least else ''}"
+        )
+        needed = dict.fromkeys(rule for call in leaks for rule in call.deny_rules)
+        missing = [rule for rule in needed if rule not in study.deny_rules.get(arm, ())]
+        detail = (
+            f"These deny rules would have stopped them, along with any other use of those programs: {listed(missing)}."
+            if missing
+            else "Its settings deny them all, so check that the runs used those settings."
+        )
+        examples = tuple(f"{call.run.task}: {call.command or call.tool_name}" for call in leaks[:_EXAMPLES])
+        yield Fault("blocking", arm, only_task(leaky), len(leaks), message, detail=detail, examples=examples)
+
+
+@check(
+    "no-search-path",
+    "An arm could not search for a string",
+    "every arm had some way to search for a string",
+    "Give the arm a text search, or it will miss string literals and look cheap for it.",
+)
+def no_search_path(scope: Scope) -> Iterator[Fault]:
+    listing = needing(scope.runs, lambda run: run.cohort and run.cohort.tools, "the runs do not list their tools")
+    for arm, runs in by_arm(listing).items():
+        forbid = scope.study.manifest.arm(arm).forbid
+        denied = [*forbid, *scope.study.deny_rules.get(arm, ())]
+        if stranded := [run for run in runs if not _can_search(run, denied)]:
+            message = (
+                f"{scope.label(arm)} had no way to search for a string: no Grep tool, no shell search that it was "
+                "allowed, and no server tool whose name suggests a text search."
+            )
+            yield Fault("warning", arm, None, len(stranded), message)
+
+
+@check(
+    "server-unused",
+    "Some runs never called their server",
+    "every run called its arm's server",
+    "Load the schemas (ENABLE_TOOL_SEARCH=false) and say in the prompt when to use the server, or report adoption.",
+)
+def server_unused(scope: Scope) -> Iterator[Fault]:
+    study = scope.study
+    mounting = needing(scope.runs, lambda run: study.manifest.arm(run.arm).servers, "no arm has `servers`")
+    for arm, runs in by_arm(needing(mounting, lambda run: run.calls is not None, _NO_CALLS)).items():
+        if not (unused := [run for run in runs if study.left_server_unused(run)]):
+            continue
+        servers = list(study.manifest.arm(arm).servers)
+        message = (
+            f"{len(unused)} of {counted(len(runs), 'run')} of {scope.label(arm)} never called {' or '.join(servers)} "
+            f"({listed(tasks_of(unused), 4)}).{_describe_loading(unused, servers)}"
+        )
+        if damaged := sum(bool(run.unreadable_lines) for run in unused):
+            message += f" In {damaged} of them some lines are unreadable, so a call may be missing."
+        yield Fault("blocking" if len(unused) == len(runs) else "warning", arm, only_task(unused), len(unused), message)
+
+
+@check(
+    "server-unavailable",
+    "A server or tool was not there",
+    "every server was there, and every tool that was called exists",
+    "Check with /mcp that the server is connected and lists its tools, then run those tasks again.",
+)
+def server_unavailable(scope: Scope) -> Iterator[Fault]:
+    known = needing(
+        scope.runs,
+        lambda run: run.cohort or any(call.outcome for call in run.calls or ()),
+        "the runs record neither their servers nor how their calls ended",
+    )
+    for arm, runs in by_arm(known).items():
+        servers = scope.study.manifest.arm(arm).servers
+        down = [(run, trouble) for run in runs for server in servers if (trouble := _trouble_with(run, server))]
+        lost = [(run, call) for run in runs for call in run.calls or () if call.outcome == "unavailable"]
+        sentences = [
+            f"In {counted(count, 'run')} of {scope.label(arm)}, {trouble}."
+            for trouble in dict.fromkeys(trouble for _, trouble in down)
+            for count in [sum(trouble == other for _, other in down)]
+        ]
+        if lost:
+            in_runs = counted(len({id(run) for run, _ in lost}), "run")
+            sentences.append(
+                f"{scope.label(arm)} made {counted(len(lost), 'call')} to a tool that was not there, in {in_runs}."
+            )
+        if hit := list({id(run): run for run, _ in [*down, *lost]}.values()):
+            tools = sorted({call.tool_name for _, call in lost})
+            detail = f"It asked for {listed(tools, 4)}." if tools else ""
+            yield Fault(
+                "blocking" if down else "warning", arm, only_task(hit), len(hit), " ".join(sentences), None, detail
+            )
+
+
+@check(
+    "instruction-bleed",
+    "The control read the treatment's instructions",
+    "the control's instructions name no treatment's server or tools",
+    "Move the checkout out from under that file, give its rule to the treatment alone, and run the control again.",
+)
+def instruction_bleed(scope: Scope) -> Iterator[Fault]:
+    study, control = scope.study, scope.study.control
+    own = {server_key(server) for server in study.manifest.arm(control or "").servers}
+    servers = [
+        s
+        for s in dict.fromkeys(s for arm in study.manifest.arms.values() for s in arm.servers)
+        if server_key(s) not in own
+    ]
+    if control is None or not servers:
+        raise LacksDataError("there is no control, or no other arm has `servers`")
+    runs = [run for run in scope.runs if run.arm == control]
+    loaded = [run.cohort.instructions for run in runs if run.cohort and run.cohort.instructions is not None]
+    preflight = study.preflight_of(control)
+    if not loaded and preflight is None:
+        raise LacksDataError("the control's runs do not record their instructions, and there is no preflight")
+    # What the runs really loaded outranks what lay above the folder at preflight.
+    texts = {path: text for instructions in loaded for path, text in instructions.items()}
+    if not loaded and preflight:
+        texts = {file.path: _text_at_preflight(file) for file in preflight.instructions}
+    tools = {
+        tool
+        for run in scope.runs
+        for tool in [*(run.cohort.tools if run.cohort else ()), *(c.tool_name for c in run.calls or ())]
+    }
+    named = [
+        (path, *found) for path, text in texts.items() for found in servers_named(text, servers, sorted(tools)).items()
+    ]
+    if named:
+        files = counted(len({path for path, _, _ in named}), "file")
+        message = (
+            f"The control, {scope.label(control)}, loaded {files} of instructions naming "
+            f"{listed(list(dict.fromkeys(server for _, server, _ in named)))}, so it got part of the treatment."
+        )
+        detail = f"See {listed(list(dict.fromkeys(path for path, _, _ in named)))}."
+        examples = tuple(dict.fromkeys(line for _, _, line in named))[:_EXAMPLES]
+        yield Fault("blocking", control, None, len({path for path, _, _ in named}), message, None, detail, examples)
+
+
+def _shows_forbidden(scope: Scope, run: Run) -> bool:
+    """A table that names `Bash` without its command cannot clear an arm of a shell bucket."""
+    if run.calls is None:
+        return False
+    is_from_table = not run.members
+    return not is_from_table or any(not entry.startswith("bash-") for entry in scope.study.manifest.arm(run.arm).forbid)
+
+
+def _can_search(run: Run, denied: list[str]) -> bool:
+    offered = run.cohort.tools if run.cohort else set[str]()
+    tools = {tool for tool in offered if not any(names_tool(entry, tool) for entry in denied)}
+    is_shell_search_barred = "bash-search" in denied or {"Bash(grep:*)", "Bash(rg:*)"} <= set(denied)
+    return (
+        ("Grep" in tools and "native-search" not in denied)
+        or (bool(tools & {"Bash", "PowerShell"}) and not is_shell_search_barred)
+        or any(server_of(tool) and _MAY_SEARCH_TEXT.search(tool.rpartition("__")[2].lower()) for tool in tools)
+    )
+
+
+def _tools_of(server: str, tools: set[str]) -> set[str]:
+    return {tool for tool in tools if server_key(server_of(tool) or "") == server_key(server)}
+
+
+def _describe_loading(runs: list[Run], servers: list[str]) -> str:
+    cohorts = [run.cohort for run in runs if run.cohort and run.cohort.tools]
+    if not cohorts:
+        return ""
+    if any(_tools_of(server, cohort.deferred_tools or set()) for cohort in cohorts for server in servers):
+        return " Its schemas were deferred: the model had to fetch them before it could call anything."
+    if any(cohort.deferred_tools is None and "ToolSearch" in cohort.tools for cohort in cohorts):
+        return " ToolSearch was on, so its schemas may have been deferred."
+    is_offered = any(_tools_of(server, cohort.tools) for cohort in cohorts for server in servers)
+    return " Its schemas were loaded, not deferred." if is_offered else ""
+
+
+def _trouble_with(run: Run, server: str) -> str | None:
+    cohort = run.cohort
+    if cohort is None:
+        return None
+    statuses = {
+        s for name, its in cohort.server_statuses.items() if server_key(name) == server_key(server) for s in its
+    }
+    tools = _tools_of(server, cohort.tools)
+    if tools and tools <= cohort.removed_tools:
+        return f"{server} dropped out"
+    if server_key(server) in run.servers_used():
+        return None
+    if statuses & {"failed", "needs-auth", "disabled"}:
+        return f"{server} failed to connect"
+    return f"{server} offered no tools" if cohort.tools and not tools else None
+
+
+def _text_at_preflight(file: InstructionFile) -> str:
+    """A preflight keeps no text, but the file may still be as it was."""
+    names = "\n".join(f"mcp__{server}__" for server in file.servers_named)
+    path = Path(os.path.expanduser(file.path))  # noqa: PTH111 (pathlib raises on an unknown `~name`)
+    try:
+        content = path.read_bytes() if path.is_file() else b""
+    except OSError:
+        return names
+    return content.decode(errors="replace") if hashlib.sha256(content).hexdigest() == file.sha256 else names

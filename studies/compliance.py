@@ -1,0 +1,70 @@
+"""Finds the calls that an arm was forbidden to make."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from ..ledger.rulesets import RuleSet
+from ..models.documents import suggest
+from ..models.errors import InputError
+from .runs import Call
+from .study import Forbidden, Study
+
+if TYPE_CHECKING:
+    from ..classify.classifier import Classifier
+
+
+def find_forbidden(study: Study, rules: RuleSet) -> list[Forbidden]:
+    """Also gives a bucket to the calls that a table only names."""
+    if not any(run.calls for run in study.runs):
+        return []
+    classifier = rules.classifier()
+    _check_entries(study, rules.buckets)
+    forbidden: list[Forbidden] = []
+    for run in study.runs:
+        if run.calls:
+            run.calls = [
+                call if call.bucket else call._replace(bucket=_bucket_of(call, classifier)) for call in run.calls
+            ]
+        entries = study.manifest.arm(run.arm).forbid
+        for call in (run.calls or ()) if entries else ():
+            if deny_rules := _deny_rules(call, entries, classifier):
+                # Without a result, a call may have run only if the result's line may have been lost.
+                has_run = not call.was_stopped and (call.outcome != "unanswered" or run.unreadable_lines > 0)
+                forbidden.append(Forbidden(run, call.tool_name, call.command, deny_rules, has_run))
+    return forbidden
+
+
+def names_tool(entry: str, tool_name: str) -> bool:
+    """As in a deny rule, `mcp__github` stands for all of that server's tools."""
+    entry, tool_name = entry.casefold(), tool_name.casefold()
+    return fnmatchcase(tool_name, entry) or (entry.startswith("mcp__") and tool_name.startswith(f"{entry}__"))
+
+
+def _bucket_of(call: Call, classifier: "Classifier") -> str:
+    """Without its command, a shell call could be in any of the shell's buckets."""
+    return "shell" if call.tool_name in ("Bash", "PowerShell") else classifier.label(call.tool_name, None).bucket
+
+
+def _deny_rules(call: Call, entries: tuple[str, ...], classifier: "Classifier") -> tuple[str, ...]:
+    """Empty if the call is allowed. A command is forbidden if any part of it is."""
+    if any(names_tool(entry, call.tool_name) for entry in entries):
+        return (call.tool_name,)
+    if call.command is None:
+        return (call.tool_name,) if call.bucket in entries else ()
+    parts = classifier.label(call.tool_name, call.command).parts
+    rules = [f"{call.tool_name}({part.prefix}:*)" for part in parts if part.bucket in entries]
+    return tuple(dict.fromkeys(rules)) or ((call.tool_name,) if call.bucket in entries else ())
+
+
+def _check_entries(study: Study, buckets: list[str]) -> None:
+    """A misspelt bucket would forbid nothing, and the audit would pass."""
+    tools = {call.tool_name.casefold() for run in study.runs for call in run.calls or ()}
+    for name, arm in study.manifest.arms.items():
+        for entry in arm.forbid:
+            is_tool = re.fullmatch(r"[A-Z][\w*]*|mcp__[\w*.-]+", entry) or entry.casefold() in tools
+            if entry not in buckets and not is_tool:
+                raise InputError(
+                    f"{study.path.name}: arms.{name}.forbid: {entry!r} is neither a bucket nor a tool's name; "
+                    f"{suggest(entry, buckets)}"
+                )

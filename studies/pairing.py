@@ -1,0 +1,87 @@
+"""Subagents that were given one prompt side by side, and what their judge said."""
+
+import re
+from typing import Any, NamedTuple, cast
+
+from .runs import Run, grouped
+from .study import Study
+
+SCORES = ("correctness", "specificity", "completeness", "hallucination_safety")
+TIE = "tie"
+
+
+class Trial(NamedTuple):
+    task: str
+    # By arm. An arm whose subagent was never started is absent.
+    sides: dict[str, Run]
+    # A judge that was asked again appears twice.
+    judges: list[Run]
+    scores: dict[str, dict[str, float]]
+    # An arm, `TIE`, or None if the judge gave no verdict.
+    winner: str | None
+    reasoning: str | None
+
+    @property
+    def judge_usd(self) -> float | None:
+        costs = [judge.cost_usd for judge in self.judges]
+        return sum(filter(None, costs)) if costs and None not in costs else None
+
+
+def paired_trials(study: Study) -> list[Trial]:
+    subagents = [run for run in [*study.kept, *study.judges] if run.subagent]
+    trials: list[Trial] = []
+    for runs in grouped(subagents, lambda run: run.subagent and run.subagent.trial).values():
+        judges = [run for run in runs if run.subagent and run.subagent.is_judge]
+        by_arm = grouped((run for run in runs if not any(run is judge for judge in judges)), lambda run: run.arm)
+        rounds = max(map(len, by_arm.values()), default=0)
+        for number in range(rounds):
+            sides = {arm: its[number] for arm, its in by_arm.items() if number < len(its)}
+            own_judges = judges[number : number + 1] if len(judges) == rounds else judges * (number == rounds - 1)
+            trials.append(_trial(study, sides, own_judges))
+    return trials
+
+
+def said(run: Run, key: str) -> Any:
+    """A value of the JSON block that the subagent ended with."""
+    return ((run.subagent and run.subagent.json_block) or {}).get(key)
+
+
+def self_reported_calls(run: Run) -> int | None:
+    count = said(run, "tool_calls")
+    if isinstance(count, list):
+        return len(cast("list[Any]", count))
+    return int(count) if re.fullmatch(r"[0-9]{1,9}", str(count)) else None
+
+
+def self_reported_files(run: Run) -> int | None:
+    files = said(run, "files_inspected")
+    return len(set(map(str, cast("list[Any]", files)))) if isinstance(files, list) else None
+
+
+def files_inspected(run: Run) -> int | None:
+    """The distinct files that its calls named."""
+    if run.calls is None:
+        return None
+    return len({call.file_path for call in run.calls if call.file_path and call.outcome == "ok"})
+
+
+def _trial(study: Study, sides: dict[str, Run], judges: list[Run]) -> Trial:
+    task = next(iter(sides.values())).task
+    declared = study.manifest.judge
+    judge = next((run for run in reversed(judges) if run.subagent and run.subagent.json_block), None)
+    if declared is None or judge is None:
+        return Trial(task, sides, judges, {}, None, None)
+    scores = {
+        arm: _scores(said(judge, key)) for key, arm in (("agent_a", declared.agent_a), ("agent_b", declared.agent_b))
+    }
+    verdict = re.sub(r"agent|wins?|[\W_]", "", str(said(judge, "verdict") or said(judge, "winner")).lower())
+    winner = {"a": declared.agent_a, "b": declared.agent_b, "tie": TIE, "draw": TIE}.get(verdict)
+    reasoning = said(judge, "verdict_reasoning") or said(judge, "reasoning")
+    return Trial(task, sides, judges, scores, winner, reasoning if isinstance(reasoning, str) else None)
+
+
+def _scores(given: Any) -> dict[str, float]:
+    entries = cast("dict[str, Any]", given) if isinstance(given, dict) else {}
+    return {
+        name: float(entries[name]) for name in SCORES if re.fullmatch(r"[0-9]{1,3}(\.[0-9]+)?", str(entries.get(name)))
+    }

@@ -1,0 +1,97 @@
+"""A study: its manifest and the runs that its sources gave."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from ..models.manifest import Manifest
+from ..models.preflight import Preflight
+from .runs import Run, grouped, natural_order, server_key
+
+
+class Input(NamedTuple):
+    """A file that the study was read from. One that only the archive still has, has no hash."""
+
+    path: str
+    byte_count: int
+    sha256: str | None
+
+
+class Outside(NamedTuple):
+    """Spend in the study's sessions that belongs to no run."""
+
+    # The arms that worked in the session.
+    arms: tuple[str, ...]
+    cost_usd: float | None
+    prompts: list[str]
+
+
+class Forbidden(NamedTuple):
+    """A call that an arm was not to make."""
+
+    run: Run
+    tool_name: str
+    command: str | None
+    # The deny rules that would stop it.
+    deny_rules: tuple[str, ...]
+    has_run: bool
+
+
+@dataclass
+class Study:
+    path: Path
+    manifest: Manifest
+    metric: str = "cost_usd"
+    control: str | None = None
+    runs: list[Run] = field(default_factory=list[Run])
+    judges: list[Run] = field(default_factory=list[Run])
+    outside: list[Outside] = field(default_factory=list[Outside])
+    forbidden: list[Forbidden] = field(default_factory=list[Forbidden])
+    # By arm; the study's own preflight is under None.
+    preflights: dict[str | None, Preflight] = field(default_factory=dict[str | None, Preflight])
+    deny_rules: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
+    inputs: list[Input] = field(default_factory=list[Input])
+    notices: list[str] = field(default_factory=list[str])
+    rule_set: str = ""
+    prices_as_of: date | None = None
+    has_own_prices: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.manifest.title or self.path.stem
+
+    @property
+    def kept(self) -> list[Run]:
+        """The runs that enter comparisons."""
+        return [run for run in self.runs if not run.discarded]
+
+    @property
+    def arms(self) -> list[str]:
+        return list(dict.fromkeys(run.arm for run in self.runs))
+
+    def by_setting(self) -> dict[str | None, list[Run]]:
+        return grouped(self.kept, lambda run: run.setting)
+
+    def tasks_of(self, runs: list[Run]) -> list[str]:
+        """In the manifest's order, and then in natural order."""
+        found = {run.task for run in runs}
+        return [
+            task for task in dict.fromkeys([*self.manifest.tasks, *sorted(found, key=natural_order)]) if task in found
+        ]
+
+    def label(self, arm: str) -> str:
+        return self.manifest.arm(arm).label or arm
+
+    def preflight_of(self, arm: str) -> Preflight | None:
+        return self.preflights.get(arm) or self.preflights.get(None)
+
+    def left_server_unused(self, run: Run) -> bool:
+        """Whether the run is known to have called none of its arm's servers."""
+        servers = {server_key(server) for server in self.manifest.arm(run.arm).servers}
+        return bool(servers) and run.calls is not None and not servers & run.servers_used()
+
+    def pairs(self, arms: list[str]) -> list[tuple[str, str]]:
+        """What to compare among these arms: each against the control, then the contrasts."""
+        wanted = [*((arm, self.control) for arm in arms), *self.manifest.contrasts]
+        return [(a, b) for a, b in dict.fromkeys(wanted) if b is not None and a != b and a in arms and b in arms]
