@@ -72,7 +72,7 @@ def _introduction(findings: int, cache: CacheUse) -> str:
 def _carried_context(ledger: Ledger, names: Redactor) -> Iterator[Finding]:
     if rows := ledger.rows("report/carried_context", least_tokens=LONG_CONTEXT_TOKENS, most=_MOST_EXAMPLES):
         table = Table(
-            ["Session", "Reading it", "Prompts", "Most tokens carried"],
+            ["Session", "Cost", "Prompts", "Most carried"],
             [[session_cell(r, names), usd(r["cost_usd"]), whole(r["turns"]), compact(r["peak_tokens"])] for r in rows],
         )
         yield Finding(

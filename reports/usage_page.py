@@ -1,5 +1,6 @@
 """The usage report: what was spent, on what, and what could be changed."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ..ledger.ledger import Ledger
@@ -121,9 +122,11 @@ def _results_share(amount: float | None, total: Row) -> str:
 
 
 def _places(groups: dict[str, list[Row]], total: Row, names: Redactor) -> list[Block]:
+    short_names = Counter(project_name(row["name"], names) for row in groups["project"] if row["name"])
+
     def project(path: str) -> Text:
         name = project_name(path, names)
-        return name if names.is_on or not path.endswith(name) else [Muted(one_line(path[: -len(name)], 100)), name]
+        return name if short_names[name] == 1 else [name, Muted(f" · {one_line(path, 120)}")]
 
     def branch(name: str) -> Text:
         return one_line(names.name("branch", name), 80)

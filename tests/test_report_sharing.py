@@ -84,3 +84,15 @@ def test_a_redacted_empty_report_names_nothing(projects, tmp_path):
     plant(projects, "SECRET")
     costreplay("report", "--branch", "SECRET-typo", "--redact", "-o", tmp_path / "r.md")
     assert "SECRET" not in (tmp_path / "r.md").read_text()
+
+
+def test_merged_labels_get_a_table_and_stand_ins(projects, tmp_path):
+    Transcript().prompt("a").reply(output=10_000).save(projects)
+    costreplay("ingest")
+    costreplay("export", tmp_path / "out", "--label", "SECRET-label")
+    team = ["--store", tmp_path / "team"]
+    costreplay("merge", tmp_path / "out", *team)
+    for flags, name in (([], "SECRET-label"), (["--redact"], "label 1")):
+        costreplay("report", *team, *flags, "--no-refresh", "-o", tmp_path / "r.md")
+        assert rf"| {name} | \$0.15 |" in (tmp_path / "r.md").read_text()
+    assert "SECRET" not in (tmp_path / "r.md").read_text()
