@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..models.errors import InputError
-from ..reports.formats import compact, counted, listed, usd
+from ..models.formats import counted, listed, size, usd
 from ..reports.terminal import say, warn
 from .host import open_store
 from .options import StoreOption
@@ -69,7 +69,7 @@ def _describe_scan(scan: "Scan") -> None:
     elif scan.read:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in scan.read.most_common())
         unchanged = f" {counted(scan.unchanged, 'file')} had nothing new." if scan.unchanged else ""
-        say(f"Read {compact(scan.new_bytes)}B from {counted(scan.read.total(), 'file')} ({kinds}).{unchanged}")
+        say(f"Read {size(scan.new_bytes)} from {counted(scan.read.total(), 'file')} ({kinds}).{unchanged}")
     else:
         say(f"Nothing new in {counted(scan.unchanged, 'file')}.")
     if scan.passed_over:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..models.errors import CostreplayError, InputError
-from ..reports.formats import counted, listed, one_line, usd, whole
+from ..models.formats import counted, listed, one_line, usd, whole
 from ..reports.terminal import print_table, say, warn
 from .filters import ProjectOption, SinceOption, TimezoneOption, UntilOption, parse_filters
 from .host import open_store

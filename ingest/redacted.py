@@ -28,7 +28,7 @@ FIELDS: dict[type[Row], list[str]] = {
         InlineLine: "uuid parent_uuid prompt",
         Agent: "agent_id tool_call_id agent_type status summary_tokens summary_tool_calls",
         Total: "total_id kind reported_usd models main_thread counter_started_at ending duration_ms is_fast "
-        "is_us_only api_duration_ms precision_usd client_version",
+        "is_us_only api_duration_ms precision_usd client_version is_cumulative",
         Problem: "reason",
     }.items()
 }

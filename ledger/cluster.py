@@ -5,6 +5,7 @@ Workers only archive and stage. The rows meet in our database, so a request is c
 
 import logging
 import os
+import re
 import time
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from ..ingest.jobs import READER_VERSION, Done, Job
 from ..models.errors import CostreplayError, InputError
 from .pool import RunJobs
 
+_ADDRESS = re.compile(r"(?:(?:tcp|tls|wss?|ucx)://)?[^\s/]+:\d{1,5}")
 _CONNECT_SECONDS = 5
 _WAIT_FOR_WORKERS_SECONDS = 30
 _POLL_SECONDS = 1
@@ -26,6 +28,8 @@ _SHARING = "Workers must see the store and the sources under the same paths as t
 
 @contextmanager
 def on_cluster(address: str) -> Generator[RunJobs]:
+    if not _ADDRESS.fullmatch(address):
+        raise InputError(f"--scheduler {address!r} is not an address; write it as tcp://HOST:PORT")
     try:
         # By name, since it has few types.
         distributed: Any = import_module("distributed")
@@ -36,11 +40,11 @@ def on_cluster(address: str) -> Generator[RunJobs]:
     # It logs tracebacks for faults that it also raises.
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"--scheduler {address!r} is not an address; write it as tcp://HOST:PORT") from error
-    except Exception as error:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
+    except OSError as error:
         raise CostreplayError(f"no Dask scheduler answers at {address}") from error
+    except Exception as error:
+        raise CostreplayError(f"cannot use the Dask scheduler at {address}: {error}") from error
     try:
         yield partial(_run, distributed, client)
     finally:

@@ -23,6 +23,7 @@ class StoreFolder:
         self.rules = path / "rules"
         self.staging = path / "staging"
         self.forgotten = path / "forgotten"
+        self.spool = path / "spool"
         self.secret = path / "secret"
         self.lock = path / "costreplay.lock"
         # Each of these two exists only while its work is unfinished.

@@ -16,6 +16,7 @@ from ..sql.database import Row
 from ..sql.runner import add_related_sessions
 from .ledger import Ledger, Selection
 from .scrub import finish_forgetting
+from .spool import archive_spool
 
 _SHORTEST_PREFIX = 4
 
@@ -30,6 +31,7 @@ class Plan(NamedTuple):
 
 def plan_forgetting(ledger: Ledger, session_names: list[str], selection: Selection) -> Plan:
     """A session goes if it passes all that is given: one of the names, the project and the dates."""
+    archive_spool(ledger)
     named = {_session_called(ledger, name) for name in session_names}
     ledger.select(selection)
     sessions = [row for row in ledger.rows("teams/chosen_sessions") if not named or row["session_id"] in named]

@@ -77,7 +77,7 @@ class Intake:
 
         `earlier` has the pieces that the database knew before it was set aside.
         """
-        loaded = set(self._database.rows(query_text("store/piece_ids"))[0]["piece_ids"] or ())
+        loaded = set[int](self._database.rows(query_text("store/piece_ids"))[0]["piece_ids"] or ())
         names = os.listdir(self._folder.archive)  # noqa: PTH208 (pathlib would double the time of a refresh)
         for name in names:
             if name.endswith(UNFINISHED_SUFFIX):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 from hashlib import blake2b
-from pathlib import PurePath
 from typing import Any
 
 import msgspec
@@ -80,11 +79,10 @@ class Redactor:
         return header, b"".join(write_redacted(type(row), self._values(row)) for row in rows)
 
     def _note_sessions(self, piece: Piece, content: bytes, rows: list[Row]) -> None:
-        """A session that no record names is called after its file, and that is a name rather than an id."""
+        """A session that no record names is called after its file, its folder or a tag: a name, not an id."""
         for session in {row.session_id for row in rows if row.session_id} - self._named_sessions:
             key = rb'"session(?:Id|_id)"\s*:\s*' + re.escape(msgspec.json.encode(session))
-            is_from_path = session == PurePath(piece.path).stem or piece.kind == recognise.SUBAGENT_META
-            if allowed.UUID.fullmatch(session) or not is_from_path or re.search(key, content):
+            if allowed.UUID.fullmatch(session) or re.search(key, content):
                 self._named_sessions.add(session)
 
     def _values(self, row: Row) -> dict[str, Any]:

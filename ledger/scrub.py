@@ -1,5 +1,6 @@
 """The second half of `forget`: takes out of the store whatever the tombstones name. Safe to repeat after a kill."""
 
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
@@ -19,8 +20,19 @@ def finish_forgetting(folder: StoreFolder, notify: Callable[[str], None]) -> Non
     for unfinished in folder.archive.glob(f"*{UNFINISHED_SUFFIX}"):
         unfinished.unlink()
     _Scrubber(folder, notify).run()
+    _clear_spool(folder)
     sync_folder(folder.archive)
     folder.forgetting.replace(folder.forgotten / f"{xxh3_64_hexdigest(folder.forgetting.read_bytes())}.json")
+
+
+def _clear_spool(folder: StoreFolder) -> None:
+    """The readings within any dates were archived, and so sifted, before the tombstone was written."""
+    tombstone = read_tombstone(folder.forgetting)
+    for session in folder.spool.glob("*"):
+        if session_fingerprint(session.name) in tombstone.sessions and (
+            tombstone.is_whole or not any(session.glob("*"))
+        ):
+            shutil.rmtree(session, ignore_errors=True)
 
 
 class _Scrubber:

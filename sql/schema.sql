@@ -33,7 +33,7 @@ create table seen_calls (
 
 create table seen_results (
     piece_id bigint, source_id bigint, line bigint, session_id text, logged_at timestamp,
-    tool_call_id text, outcome text, result_bytes bigint, other_blocks integer
+    tool_call_id text, outcome text, result_bytes bigint, other_blocks bigint
 );
 
 create table seen_prompts (

@@ -3,13 +3,17 @@
 -- scope: session
 with distinct_results as (
     select
-        *,
+        seen_totals.*,
         token_counts(models) as counts,
         -- What the counter held before this run, plus the run's subagents.
         less_counts(token_counts(models), token_counts([main_thread])) as counts_before
     from seen_totals
-    where kind = 'result'
-    qualify row_number() over (partition by total_id order by source_id, line) = 1
+    inner join sources on seen_totals.source_id = sources.source_id
+    where seen_totals.kind = 'result'
+    -- The longest copy of a stream has all its results, and so shows that they share a counter.
+    qualify row_number() over (
+        partition by total_id order by sources.byte_count desc, sources.is_redacted asc, sources.source_id asc, line asc
+    ) = 1
 ),
 
 clients as (

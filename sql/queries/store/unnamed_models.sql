@@ -1,5 +1,4 @@
 select model from seen_responses
-where model is not null
 union
 select detail as model from seen_marks
 where kind = 'model-call'
@@ -7,3 +6,6 @@ union
 select unnest(list_transform(models, lambda m: m.model)) as model from seen_totals
 except
 select model from model_names
+-- The oldest clients' results name no model.
+except
+select null as model
