@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..models.formats import visible
 from ..reports.data_files import print_json
-from ..reports.formats import visible
 from .options import JsonOption, StoreOption
 
 if TYPE_CHECKING:

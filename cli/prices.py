@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..models.errors import InputError
-from ..reports.formats import LIST_PRICE_NOTE, counted, usd
+from ..models.formats import LIST_PRICE_NOTE, counted, usd
 from ..reports.terminal import print_table, say
 from .host import open_store
 from .options import StoreOption

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..models.formats import counted, one_line, usd, whole
 from ..reports.data_files import print_json
-from ..reports.formats import counted, one_line, usd, whole
 from ..reports.terminal import print_table, say, terminal_width
 from .host import open_store
 from .options import JsonOption, StoreOption

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..models.errors import InputError
+from ..models.formats import counted, listed, usd
 from ..reports.data_files import print_json
-from ..reports.formats import counted, listed, usd
 from ..reports.terminal import say, warn
 from .host import open_store
 from .options import JsonOption, StoreOption

@@ -14,7 +14,7 @@ from typing import Any
 from ..ingest.warmth import Warmth, field, number, warmth_of
 from ..ledger.location import store_folder
 from ..ledger.spool import Reading, spool_reading
-from ..reports.formats import usd
+from ..models.formats import usd
 
 _MOST_INPUT_BYTES = 4 * 1024**2
 _MOST_USD = 10**9

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ..models.errors import InputError
-from ..reports.formats import counted, listed
+from ..models.formats import counted, listed
 from ..reports.terminal import warn
 from .filters import ProjectOption, SinceOption, parse_filters
 from .host import open_store

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from ..models.errors import InputError
+from ..models.formats import listed
 from ..reports.blocks import recent_blocks, usage_by_block
 from ..reports.filters import Filters, nothing_matches, untimed_note
-from ..reports.formats import listed
 from ..reports.periods import SUNDAY, Period, parse_weekday, utc_now
 from ..reports.terminal import warn
 from ..reports.usage import find_session, session_requests, total_spend, usage_by_period, usage_by_session

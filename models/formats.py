@@ -31,6 +31,13 @@ def compact(amount: float | None) -> str:
     return f"{amount:.0f}"
 
 
+def size(byte_count: int | None) -> str:
+    if byte_count is None:
+        return "–"
+    figure = compact(byte_count).replace("B", "G")
+    return f"{figure} B" if figure.isdigit() else f"{figure[:-1]} {figure[-1]}B"
+
+
 def percent(fraction: float | None, places: int = 0) -> str:
     if fraction is None:
         return UNKNOWN

@@ -1,9 +1,9 @@
 """Cache use as terminal tables and JSON."""
 
+from ..models.formats import UNKNOWN, compact, counted, duration, percent, usd, whole
 from .cache_use import LIFETIME_ASSUMPTIONS, CacheUse, Lifetimes
 from .caveats import cost_cells, json_notes, print_costed_table, print_notes, spend_in_words
 from .data_files import print_json
-from .formats import UNKNOWN, compact, counted, duration, percent, usd, whole
 from .periods import Zone, instant
 from .terminal import say
 from .usage import sum_known

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from .formats import LIST_PRICE_NOTE, counted, listed, usd
+from ..models.formats import LIST_PRICE_NOTE, counted, listed, usd
 from .terminal import print_table, say, warn
 from .usage import Spend
 

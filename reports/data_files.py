@@ -9,7 +9,7 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any, TextIO, cast
 
-from .formats import visible
+from ..models.formats import visible
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 

@@ -10,8 +10,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ..models.formats import visible
 from .data_files import plain
-from .formats import visible
 from .page import Chart
 
 WIDE, NARROW = 860, 350

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
-from .formats import counted, listed, one_line
+from ..models.formats import counted, listed, one_line
 from .periods import Zone
 
 if TYPE_CHECKING:

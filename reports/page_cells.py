@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import date, datetime
 
+from ..models.formats import LIST_PRICE_NOTE, counted, listed, one_line, percent, usd
 from ..sql.database import Row
-from .formats import LIST_PRICE_NOTE, compact, counted, listed, one_line, percent, usd
 from .page import Code, Link, Muted, Share, Span, Strong, Table, Text, series_colour
 from .periods import Zone
 from .redaction import Redactor
@@ -53,13 +53,6 @@ def share(part: float | None, total: float | None, series: int | None = 0) -> Te
     if part is None or not total:
         return ""
     return Share(part / total, percent(part / total), series_colour(series))
-
-
-def size(byte_count: int | None) -> str:
-    if byte_count is None:
-        return "–"
-    figure = compact(byte_count).replace("B", "G")
-    return f"{figure} B" if figure.isdigit() else f"{figure[:-1]} {figure[-1]}B"
 
 
 def day(moment: date) -> str:

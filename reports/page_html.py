@@ -9,8 +9,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from ..models.formats import visible
 from .drawing import NARROW, WIDE, draw
-from .formats import visible
 from .page import Chart, Download, Page, spans
 
 _TEMPLATES = Path(__file__).parent / "templates"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from .formats import visible
+from ..models.formats import visible
 from .page import (
     Block,
     Chart,

@@ -2,7 +2,7 @@
 
 from .. import __version__
 from ..ledger.ledger import Ledger
-from .formats import one_line
+from ..models.formats import one_line
 from .page import Items, Strong, Text
 from .page_cells import day
 from .periods import Zone

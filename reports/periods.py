@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
 from ..models.errors import InputError
-from .formats import UNKNOWN, listed
+from ..models.formats import UNKNOWN, listed
 
 Period = Literal["date", "week", "month"]
 # In the order of `date.weekday`.

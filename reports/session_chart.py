@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from ..models.formats import compact, duration, usd
 from ..sql.database import Row
 from .drawing import NARROW, WIDE
-from .formats import compact, duration, usd
 from .page import Chart, Swatch, series_colour
 from .periods import Zone
 

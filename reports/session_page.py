@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ..ledger.ledger import Ledger
 from ..models.errors import InputError
+from ..models.formats import compact, counted, duration, one_line, percent, usd, whole
 from ..sql.database import Row
-from .formats import compact, counted, duration, one_line, percent, usd, whole
 from .page import Block, Downloads, Figure, Fold, Link, Muted, Page, Paragraph, Section, Span, Table, Text
 from .page_cells import cost, miss_cause, session_name, share, shares_table, spend_caveat, total_cost, when
 from .page_files import csv_download

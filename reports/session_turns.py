@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..models.formats import compact, counted, duration, one_line, size, usd
 from ..sql.database import Row
-from .formats import compact, counted, duration, one_line, usd
 from .page import Block, Code, Fold, Muted, Paragraph, Quotation, Share, Span, Strong, Table, Text
-from .page_cells import cost, size, when
+from .page_cells import cost, when
 from .periods import Zone
 from .redaction import Redactor
 from .session_chart import PAUSE_SECONDS

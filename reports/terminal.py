@@ -5,7 +5,7 @@ import sys
 import textwrap
 from collections.abc import Collection, Iterable, Sequence
 
-from .formats import one_line, visible
+from ..models.formats import one_line, visible
 
 _LONGEST_CELL = 400
 _NARROWEST_TEXT = 8

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..models.formats import UNKNOWN, compact, counted, percent, usd, whole
 from .caveats import (
     LOWER_BOUND_MARK,
     cost_cells,
@@ -14,7 +15,6 @@ from .caveats import (
     warn_of_notes,
 )
 from .data_files import print_json, write_csv
-from .formats import UNKNOWN, compact, counted, percent, usd, whole
 from .terminal import print_table, say
 from .tool_use import ALLOCATION_NOTE, OUTCOMES, SOURCE_MEANINGS, Calls, ToolUse, add_up_calls
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..models.formats import UNKNOWN
 from .filters import Filters
-from .formats import UNKNOWN
 from .usage import Spend, sum_known, total_spend
 
 if TYPE_CHECKING:

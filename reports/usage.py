@@ -7,8 +7,8 @@ from math import fsum
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..models.errors import InputError
+from ..models.formats import UNKNOWN, listed
 from .filters import Filters
-from .formats import UNKNOWN, listed
 from .periods import SUNDAY, Period, period_of
 
 if TYPE_CHECKING:

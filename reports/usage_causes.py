@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from ..models.formats import compact, counted, duration, one_line, percent, size, usd, whole
 from ..sql.database import Row
 from .cache_use import LIFETIME_ASSUMPTIONS, CacheUse
-from .formats import compact, counted, duration, one_line, percent, usd, whole
 from .page import Block, Code, Fold, Heading, Muted, Paragraph, Table, Text
-from .page_cells import cost, miss_cause, session_cell, share, shares_table, size, when
+from .page_cells import cost, miss_cause, session_cell, share, shares_table, when
 from .periods import Zone
 from .redaction import Redactor
 from .tool_use import Calls, ToolUse

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from ..models.formats import UNKNOWN
 from .blocks import Block, Pace
 from .data_files import write_csv
-from .formats import UNKNOWN
 from .periods import Period, instant
 from .usage import Grouping, PeriodUsage, SessionUsage, Spend, Usage, add_up
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..ledger.ledger import Ledger
+from ..models.formats import compact, counted, listed, one_line, size, usd, whole
 from .cache_use import LIFETIME_ASSUMPTIONS, CacheUse, Cause
 from .filters import Filters
-from .formats import compact, counted, listed, one_line, usd, whole
 from .page import Block, Code, Fold, Link, Muted, Note, Paragraph, Span, Table, Text
-from .page_cells import session_cell, size
+from .page_cells import session_cell
 from .redaction import Redactor
 
 LARGE_RESULT_BYTES = 20_000

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..ledger.ledger import Ledger
+from ..models.formats import LIST_PRICE_NOTE, counted, one_line, percent, whole
 from ..sql.database import Row
 from .cache_use import cache_use
 from .filters import Filters, nothing_matches
-from .formats import LIST_PRICE_NOTE, counted, one_line, percent, whole
 from .page import Block, Code, Downloads, Figure, Link, Muted, Page, Section, Span, Text
 from .page_cells import cost, project_name, spend_caveat, total_cost, when
 from .page_files import csv_download, json_download

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ..ledger.ledger import Ledger
+from ..models.formats import counted, listed, one_line, usd, whole
 from ..sql.database import Row
 from .filters import Filters, untimed_note
-from .formats import counted, listed, one_line, usd, whole
 from .page import Block, Code, Fold, Heading, Items, Muted, Note, Paragraph, Table, Text
 from .page_method import gap_causes
 from .redaction import Redactor

@@ -7,8 +7,8 @@ from datetime import date
 from typing import Any
 
 from ..ledger.ledger import Ledger
+from ..models.formats import compact, counted, one_line, usd, whole
 from ..sql.database import Row
-from .formats import compact, counted, one_line, usd, whole
 from .page import Block, Chart, Code, Muted, Paragraph, Swatch, Table, Text, series_colour
 from .page_cells import cost, project_name, session_name, share, when
 from .periods import Period, Zone, period_of

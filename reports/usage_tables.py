@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from ..models.formats import UNKNOWN, compact, duration, whole
 from .blocks import Block
 from .caveats import UNPRICED_MARK, cost_cells, print_costed_table, spend_cells
-from .formats import UNKNOWN, compact, duration, whole
 from .periods import Period, Zone
 from .terminal import say, terminal_width
 from .usage import Grouping, PeriodUsage, SessionUsage, Spend, Usage, add_up

@@ -16,6 +16,8 @@ from ..sql.database import Row
 _FENCED = re.compile(r"```[ \t]*(?:json)?[ \t]*\r?\n?\s*(?=\{)", re.IGNORECASE)
 _BARE = re.compile(r"^[ \t]*(?=\{)", re.MULTILINE)
 _MOST_BLOCKS_TRIED = 50
+_FILE_PATH = re.compile(r"""(?<=["' ])[\w.@~-]*(?:/[\w.@-]+)+\.[A-Za-z]\w{0,7}(?=["' :\\])""")
+_LONGEST_INPUT = 5000
 
 
 class Answers:
@@ -29,13 +31,22 @@ class Answers:
 
     def of_response(self, source_id: int, request_id: str, first_line: int, last_line: int) -> str | None:
         """None if the archive no longer has it."""
-        texts: list[str] = []
-        for record in self._between(source_id, first_line, last_line):
-            inner = record.data.message if record.data else record
-            message = inner.message if isinstance(inner, Record) and inner.type == "assistant" else None
-            if isinstance(message, Message) and (not message.id or request_id.startswith(f"{message.id}:")):
-                texts.append(text_of(message.content))
+        texts = [
+            text_of(message.content)
+            for message in self._responses(source_id, first_line, last_line)
+            if not message.id or request_id.startswith(f"{message.id}:")
+        ]
         return "\n".join(filter(None, dict.fromkeys(texts))) if texts else None
+
+    def files_named_by(self, source_id: int, line: int, tool_call_id: str) -> tuple[str, ...]:
+        """What looks like a file's path in a call's input."""
+        inputs = [
+            bytes(block.input).decode(errors="replace")
+            for message in self._responses(source_id, line, line)
+            for block in (message.content if isinstance(message.content, list) else ())
+            if block.id == tool_call_id
+        ]
+        return tuple(_FILE_PATH.findall(" ".join(inputs)[:_LONGEST_INPUT]))
 
     def of_result(self, source_id: int, line: int) -> str | None:
         results = [record.result for record in self._between(source_id, line, line) if record.type == "result"]
@@ -43,6 +54,16 @@ class Answers:
             return msgspec.json.decode(results[-1], type=str) if results else None
         except (msgspec.MsgspecError, UnicodeDecodeError):
             return None
+
+    def _responses(self, source_id: int, first_line: int, last_line: int) -> list[Message]:
+        records = [
+            record.data.message if record.data else record for record in self._between(source_id, first_line, last_line)
+        ]
+        return [
+            record.message
+            for record in records
+            if isinstance(record, Record) and record.type == "assistant" and isinstance(record.message, Message)
+        ]
 
     def _between(self, source_id: int, first_line: int, last_line: int) -> list[Record]:
         return [

@@ -71,7 +71,9 @@ def _merged(study: Study, found: list[tuple[str | None, Fault]]) -> Fault:
     return first._replace(
         severity="note" if is_set_aside else min((fault.severity for fault in faults), key=SEVERITIES.index),
         count=sum(fault.count for fault in largest.values()),
-        message=" ".join(dict.fromkeys(f"[{setting}] {f.message}" if setting else f.message for setting, f in found)),
+        message=" ".join(
+            dict.fromkeys(f"In “{setting}”: {f.message}" if setting else f.message for setting, f in found)
+        ),
         usd=sum(sizes) if sizes else None,
         detail=" ".join(dict.fromkeys(fault.detail for fault in faults if fault.detail)),
         examples=tuple(dict.fromkeys(example for fault in faults for example in fault.examples)),

@@ -53,7 +53,13 @@ def _deny_rules(call: Call, entries: tuple[str, ...], classifier: "Classifier") 
     if call.command is None:
         return (call.tool_name,) if call.bucket in entries else ()
     parts = classifier.label(call.tool_name, call.command).parts
-    rules = [f"{call.tool_name}({part.prefix}:*)" for part in parts if part.bucket in entries]
+    rules: list[str] = []
+    for part in parts:
+        if part.bucket in entries:
+            # All of `gh` is network use, but only some of `git` is search.
+            program = part.prefix.partition(" ")[0]
+            is_all_forbidden = classifier.label(call.tool_name, program).bucket == part.bucket
+            rules.append(f"{call.tool_name}({program if is_all_forbidden else part.prefix}:*)")
     return tuple(dict.fromkeys(rules)) or ((call.tool_name,) if call.bucket in entries else ())
 
 

@@ -8,7 +8,11 @@ from .reading import Reading
 from .runs import Call, Cohort, Run
 from .study import Outside
 
-_FROM_COSTS = ["cost_usd", "paced_usd", "isolated_usd", "short_cache_usd", "token_equiv", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "is_lower_bound", "model", "cache_lifetime_seconds", "requests", "cache_state", "carried_tokens", "opening_tokens", "opening_read_tokens", "ended_at"]
+_FROM_COSTS = (
+    *("cost_usd", "paced_usd", "isolated_usd", "short_cache_usd", "token_equiv", "is_lower_bound", "requests"),
+    *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "model", "cache_lifetime_seconds"),
+    *("cache_state", "carried_tokens", "opening_tokens", "opening_read_tokens", "ended_at"),
+)
 _ENDINGS = {
     "error_max_budget_usd": "the budget",
     "error_max_turns": "the limit on turns",
@@ -47,9 +51,11 @@ def measure(reading: Reading, runs: list[Run], outside: dict[str, Outside]) -> N
             _take_result(run, result)
         files = {run.source_id, *((cost and cost["source_ids"]) or ())}
         run.unreadable_lines = sum(unreadable.get(source_id, 0) for source_id in files)
-    _take_shares_and_calls(reading, runs)
+    source_ids = {run.source_id for run in runs} | {n for cost in costs.values() for n in cost["source_ids"] or ()}
+    answers = Answers(reading.ledger, set(filter(None, source_ids)))
+    _take_shares_and_calls(reading, runs, answers)
     _take_cohorts(reading, runs, session_ids)
-    _take_answers(reading, runs, costs, results)
+    _take_answers(reading, runs, answers, costs, results)
     reading.study.outside = _cost_outside(runs, outside, sessions)
 
 
@@ -73,7 +79,7 @@ def register(reading: Reading, runs: list[Run]) -> None:
         database.insert(
             "study_members",
             (
-                {"study": study, "run_id": run_id, "is_root": number == 0, **member._asdict()}
+                {"study": study, "run_id": run_id, "is_root": number == 0 and bool(member.agent_id), **member._asdict()}
                 for run_id, run in enumerate(runs)
                 for number, member in enumerate(run.members)
             ),
@@ -102,6 +108,7 @@ def _take_costs(run: Run, cost: Row, ending: str | None, sessions: dict[str, Row
     run.client_version = cost["client_version"] or session.get("client_version")
     run.tree = (session.get("project"), cost["git_branch"])
     run.started_at = run.started_at or cost["started_at"]
+    run.is_timed = cost["has_gaps"] or cost["ended_at"] is not None
     if run.started_at and run.ended_at:
         run.wall_ms = max((run.ended_at - run.started_at).total_seconds(), 0) * 1000
     run.ending = run.ending or _ENDINGS.get(ending or cost["stop_reason"])
@@ -117,7 +124,7 @@ def _take_result(run: Run, result: Row) -> None:
     run.ending = None if result["ending"] in (None, "success") else _ENDINGS.get(result["ending"], "an error")
 
 
-def _take_shares_and_calls(reading: Reading, runs: list[Run]) -> None:
+def _take_shares_and_calls(reading: Reading, runs: list[Run], answers: Answers) -> None:
     study = str(reading.study.path)
     for run in runs:
         if run.requests is not None:
@@ -127,7 +134,10 @@ def _take_shares_and_calls(reading: Reading, runs: list[Run]) -> None:
             shares[row["share"]] = row["usd"]
     for row in reading.ledger.rows("study/calls", study=study):
         if (calls := runs[row["run_id"]].calls) is not None:
-            calls.append(Call(*(row[name] for name in Call._fields)))
+            files = (row["file_path"],) if row["file_path"] else ()
+            if runs[row["run_id"]].subagent and row["bucket"] in ("mcp", "bash-read"):
+                files = answers.files_named_by(row["source_id"], row["line"], row["tool_call_id"])
+            calls.append(Call(row["tool_name"], row["bucket"], row["outcome"], row["command"], files))
     for run in runs:
         if run.members and run.calls is not None:
             run.tool_calls = len(run.calls)
@@ -141,7 +151,9 @@ def _take_cohorts(reading: Reading, runs: list[Run], session_ids: set[str]) -> N
             for name in names:
                 cohort.server_statuses.setdefault(name, set()).add(row["detail"] or "unknown")
         elif row["kind"] == "instructions":
-            cohort.instructions = (cohort.instructions or {}) | dict.fromkeys(names, row["detail"] or "")
+            cohort.instructions = cohort.instructions or {}
+            for name in names:
+                cohort.instructions[name] = f"{cohort.instructions.get(name, '')}\n{row['detail'] or ''}"
         elif row["kind"] == "removed-tools":
             cohort.removed_tools.update(names)
         else:
@@ -155,11 +167,11 @@ def _take_cohorts(reading: Reading, runs: list[Run], session_ids: set[str]) -> N
             run.cohort = cohorts.get((run.members[0].session_id, run.members[0].agent_id))
 
 
-def _take_answers(reading: Reading, runs: list[Run], costs: dict[int, Row], results: dict[int, Row]) -> None:
+def _take_answers(
+    reading: Reading, runs: list[Run], answers: Answers, costs: dict[int, Row], results: dict[int, Row]
+) -> None:
     manifest = reading.study.manifest
     wanted = {run_id: run for run_id, run in enumerate(runs) if run.subagent or manifest.task(run.task).expect}
-    source_ids = {run.source_id for run in wanted.values()} | {cost["last_source_id"] for cost in costs.values()}
-    answers = Answers(reading.ledger, {source_id for source_id in source_ids if source_id})
     for run_id, run in wanted.items():
         if run.source_id and (result := results.get(run.source_id)):
             run.answer = answers.of_result(run.source_id, result["line"])

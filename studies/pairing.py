@@ -59,10 +59,11 @@ def self_reported_files(run: Run) -> int | None:
 
 
 def files_inspected(run: Run) -> int | None:
-    """The distinct files that its calls named."""
+    """The distinct files that its calls named, whether by a full path or by its end."""
     if run.calls is None:
         return None
-    return len({call.file_path for call in run.calls if call.file_path and call.outcome == "ok"})
+    paths = {path.removeprefix("./") for call in run.calls if call.outcome == "ok" for path in call.files}
+    return sum(not any(other.endswith(f"/{path}") for other in paths) for path in paths)
 
 
 def _trial(study: Study, sides: dict[str, Run], judges: list[Run]) -> Trial:

@@ -29,7 +29,7 @@ class Call(NamedTuple):
     # None where a table names the call and no more.
     outcome: str | None = None
     command: str | None = None
-    file_path: str | None = None
+    files: tuple[str, ...] = ()
 
     @property
     def server(self) -> str | None:
@@ -147,7 +147,8 @@ class Run:
     # The context of its first request without what was carried, and what that request read from the cache.
     opening_tokens: int | None = None
     opening_read_tokens: int | None = None
-    # The seconds of each pause that expired its cache.
+    # Whether a pause would show, and the seconds of each one that expired its cache.
+    is_timed: bool = False
     pauses: list[float] = field(default_factory=list[float])
     # What `cost_usd` is made of; see sql/models/run_shares.sql.
     shares: dict[str, float] | None = None

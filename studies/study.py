@@ -9,6 +9,9 @@ from ..models.manifest import Manifest
 from ..models.preflight import Preflight
 from .runs import Run, grouped, natural_order, server_key
 
+# An arm with one of these names needs quotes to stand in a sentence.
+_READ_AS_WORDS = ("with", "without", "on", "off", "before", "after", "none", "all", "both", "a", "new", "old")
+
 
 class Input(NamedTuple):
     """A file that the study was read from. One that only the archive still has, has no hash."""
@@ -81,7 +84,8 @@ class Study:
         ]
 
     def label(self, arm: str) -> str:
-        return self.manifest.arm(arm).label or arm
+        name = self.manifest.arm(arm).label or arm
+        return f"“{name}”" if name.lower() in _READ_AS_WORDS else name
 
     def preflight_of(self, arm: str) -> Preflight | None:
         return self.preflights.get(arm) or self.preflights.get(None)

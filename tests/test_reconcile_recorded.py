@@ -23,7 +23,6 @@ CAUSES = {
     "g_overrides": (["unpriced-model"], ["unpriced-model"]),
     "h_hidden": ([OMITTED], [OMITTED] * 2),
 }
-FORK_TAKES_OVER = pytest.mark.xfail(reason="`sources.first_at` does not yet take `source_openings` into account")
 HEADLESS = [
     f"{name}{version}"
     for name in ("d_subagents", "e_resume_headless")
@@ -31,9 +30,7 @@ HEADLESS = [
 ] + ["a_prints_cost", "b_headless", "b_headless_v2.0", "f_mcp_v2.1.283", "g_overrides", "i_cache_ttl"]
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[FORK_TAKES_OVER] * (name == "e_resume_tui_v2.1.133")) for name in CAUSES]
-)
+@pytest.mark.parametrize("name", CAUSES)
 def test_each_gap_has_its_true_cause(name, shared_data, store):
     folder = shared_data / "recorded" / name
     for path, expected in zip((folder / "projects", folder), reversed(CAUSES[name]), strict=True):

@@ -5,10 +5,11 @@ from datetime import datetime
 
 from ...models.formats import counted, duration, listed, one_line, percent, usd
 from ...studies.runs import Run, grouped
-from ..page import Block, Chart, Fold, Heading, Items, Paragraph, Swatch, Table, Text
+from ..page import Block, Chart, Fold, Heading, Items, Link, Paragraph, Swatch, Table, Text
 from .wording import Voice
 
 _EXCERPT = 200
+_OF_CONDUCT = ("leak", "server-unused", "server-unavailable", "idle-rebuild", "parse-failure", "self-report")
 
 
 def tool_blocks(voice: Voice) -> list[Block]:
@@ -68,7 +69,7 @@ def pacing_blocks(voice: Voice) -> list[Block]:
         states = Counter(run.cache_state for run in runs if run.cache_state)
         pauses = [seconds for run in runs for seconds in run.pauses]
         rebuilds = sum((run.shares or {}).get("pauses", 0) for run in runs)
-        is_timed = any(run.ended_at for run in runs)
+        is_timed = any(run.is_timed for run in runs)
         rows.append(
             [
                 [voice.swatch(arm), voice.within(setting)],
@@ -88,18 +89,23 @@ def pacing_blocks(voice: Voice) -> list[Block]:
 
 def failure_blocks(voice: Voice) -> list[Block]:
     study = voice.study
-    if not any(run.passed is not None or run.ending or run.note for run in study.runs):
+    findings = [finding for finding in voice.results.audit.findings if finding.check.name in _OF_CONDUCT]
+    if not findings and not any(run.passed is not None or run.ending or run.note for run in study.runs):
         return []
     blocks: list[Block] = []
-    for (setting, arm), runs in _by_arm(study.kept).items():
-        graded = [run for run in runs if run.passed is not None]
-        wrong = [run for run in runs if run.passed is False or run.ending or run.note]
-        failed, stopped = sum(not run.passed for run in graded), sum(bool(run.ending) for run in runs)
-        summary = f"failed {failed} of {counted(len(graded), 'graded run')}" if graded else "has no graded run"
-        summary += f", and {counted(stopped, 'run was', 'runs were')} cut short" if stopped else ""
-        title: Text = [voice.swatch(arm), f"{voice.within(setting)} {summary}."]
-        items = Items([describe_run(voice, run) for run in wrong])
-        blocks.append(Fold(title, [items], is_open=len(wrong) <= 3) if wrong else Paragraph(title))
+    for arm, all_runs in grouped(study.kept, lambda run: run.arm).items():
+        for setting, runs in grouped(all_runs, lambda run: run.setting).items():
+            graded = [run for run in runs if run.passed is not None]
+            wrong = [run for run in runs if run.passed is False or run.ending or run.note]
+            failed, stopped = sum(not run.passed for run in graded), sum(bool(run.ending) for run in runs)
+            summary = f"failed {failed} of {counted(len(graded), 'graded run')}" if graded else "has no graded run"
+            summary += f", and {counted(stopped, 'run was', 'runs were')} cut short" if stopped else ""
+            title: Text = [voice.swatch(arm), f"{voice.within(setting)} {summary}."]
+            items = Items([describe_run(voice, run) for run in wrong])
+            blocks.append(Fold(title, [items], is_open=len(wrong) <= 3) if wrong else Paragraph(title))
+        if checks := dict.fromkeys(check for check, fault in findings if fault.arm == arm):
+            links = [part for check in checks for part in (" ", Link(f"{check.title}.", check.name))]
+            blocks.append(Paragraph([f"In the audit of {voice.label(arm)}:", *links], is_aside=True))
     return blocks
 
 

@@ -1,4 +1,4 @@
-"""The sections that a reader needs to judge or repeat a study: cohort, discards, limits and provenance."""
+"""The sections that a reader needs to judge or repeat a study: cohort, discards and provenance."""
 
 import hashlib
 import json
@@ -7,9 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from ... import __version__
-from ...models.formats import LIST_PRICE_NOTE, UNKNOWN, counted, duration, listed, whole
+from ...models.formats import UNKNOWN, counted, duration, listed, whole
 from ...models.preflight import Preflight
-from ...studies.comparison import ADJUSTED_METRICS
 from ...studies.runs import Run, grouped, server_of
 from ..page import Block, Code, CodeBlock, Downloads, Fold, Heading, Items, Paragraph, Table, Text
 from ..page_files import csv_download, json_download
@@ -63,59 +62,17 @@ def discarded_blocks(voice: Voice) -> list[Block]:
     study = voice.study
     blocks: list[Block] = []
     for (arm, reason), runs in grouped((r for r in study.runs if r.discarded), lambda r: (r.arm, r.discarded)).items():
-        what = "The whole arm" if study.manifest.arm(arm).discarded else counted(len(runs), "run")
+        what = "the whole arm is" if study.manifest.arm(arm).discarded else counted(len(runs), "run is", "runs are")
         blocks += [
-            Paragraph([voice.swatch(arm), f". {what}: {reason}"]),
+            Paragraph([voice.swatch(arm), f": {what} discarded. {reason}"]),
             Items([describe_run(voice, run) for run in runs]),
         ]
     blocks += [
-        Paragraph(f"{voice.label(name)}. The whole arm, of which no run was found: {arm.discarded}")
+        Paragraph(f"{voice.label(name)}: the whole arm is discarded, and no run of it was found. {arm.discarded}")
         for name, arm in study.manifest.arms.items()
         if arm.discarded and name not in study.arms
     ]
     return blocks or [Paragraph("The manifest discards no arm and no run.")]
-
-
-def limit_blocks(voice: Voice) -> list[Block]:
-    study, results, runs = voice.study, voice.results, voice.study.kept
-    reps = sorted({len(its) for its in grouped(runs, lambda run: (run.setting, run.arm, run.task)).values()}) or [0]
-    tasks = sorted({len(study.tasks_of(its)) for its in study.by_setting().values()}) or [0]
-    models = sorted({voice.redactor.model(run.model) for run in runs if run.model})
-    graded = sum(run.passed is not None for run in runs)
-    is_costed = any(run.value(study.metric) is not None for run in runs) and not results.scaling
-    how_often = "once" if reps == [1] else f"{_range(reps)} times"
-    followed = [f"{voice.label(run.arm)} on {run.task}" for run in runs if len(run.prompts) > 1]
-    limits = [
-        f"It has {_range(tasks)} {'size' if results.scaling else 'task'}{'' if tasks == [1] else 's'}"
-        f"{' a setting' if len(study.by_setting()) > 1 else ''}, each run {how_often} in an arm. "
-        "What it shows holds for cases like these, which are not a random sample of anyone's work.",
-        reps == [1] and "With one run of each, the noise between runs cannot be told from differences between tasks.",
-        models and f"It used only {listed(models, 4)}. Other models may behave differently.",
-        is_costed
-        and not graded
-        and not results.trials
-        and "No run is graded, so a cheaper run may simply have done less.",
-        0 < graded < len(runs)
-        and f"Only {graded} of {len(runs)} runs are graded; the others may not have done their task.",
-        any(run.follows_tasks for run in runs)
-        and "Tasks shared sessions, so a later one paid for earlier ones' context and may have profited from it. The intervals treat tasks as independent.",
-        followed and f"Follow-up prompts count with their task: {listed(followed, 4)}.",
-        any(c.metric in ADJUSTED_METRICS for c in results.comparisons)
-        and "The costs without pauses and in isolation are computed, not measured. They assume that the agent would have done the same work.",
-        study.metric == "token_equiv"
-        and "Token equivalents are input + 1.25 × cache writes + 0.1 × cache reads: a convention that leaves out output, not a price.",
-        study.metric == "reported_usd" and _reported_limit(voice),
-        is_costed
-        and all(run.requests is None for run in runs)
-        and "The sources hold totals and no requests, so pauses, carried context and a warm cache cannot be seen or taken out.",
-        (lines := sum(run.unreadable_lines for run in runs))
-        and f"{counted(lines, 'line')} of the runs could not be read. Counts of calls are lower bounds, and the adjusted costs are approximate.",
-        study.judges
-        and "The scores and verdicts are a model's opinion, given with the answers always in the same order.",
-        results.selection and "A hit means that a gold server was called, not that the task was done.",
-        any(run.cost_usd is not None or run.reported_usd is not None for run in runs) and LIST_PRICE_NOTE,
-    ]
-    return [Items([limit for limit in limits if isinstance(limit, str) and limit])]
 
 
 def provenance_blocks(voice: Voice, output_name: str) -> list[Block]:
@@ -148,10 +105,8 @@ def provenance_blocks(voice: Voice, output_name: str) -> list[Block]:
     )
     return [
         Paragraph(
-            "Costs are recomputed from each request's tokens. Repetitions are averaged first, so the task is the unit. "
-            "The typical ratio has a t interval on the logs of the per-task ratios; rates have Wilson intervals."
-            if voice.results.comparisons and any(run.members for run in study.runs)
-            else "Repetitions are averaged first, so the task is the unit. Ratios have t intervals on their logs; rates have Wilson intervals."
+            "Repetitions are averaged first, so the task is the unit. "
+            "Ratios have t intervals on their logs, and rates have Wilson intervals."
         ),
         Table(["Made with", ""], facts, (0, 1)),
         *([Heading("Notices"), Items(notices)] if study.notices else []),
@@ -167,27 +122,11 @@ def provenance_blocks(voice: Voice, output_name: str) -> list[Block]:
     ]
 
 
-def _reported_limit(voice: Voice) -> str:
-    both = [
-        (run.reported_usd, run.cost_usd, run.short_cache_usd or 0)
-        for run in voice.study.kept
-        if run.reported_usd is not None and run.cost_usd is not None
-    ]
-    reported, recomputed, short = (sum(column) for column in zip(*both, strict=True)) if both else (0, 0, 0)
-    if abs(recomputed - reported) <= 0.02 * reported:
-        return "The metric is what the client reported."
-    cause = (
-        " The client priced one-hour cache writes as five-minute ones."
-        if abs(short - reported) < 0.2 * abs(recomputed - reported)
-        else ""
-    )
-    return f"The metric is what the client reported: {voice.amount(reported)} in all, where our prices give {voice.amount(recomputed)}.{cause}"
-
-
 def _servers_offered(voice: Voice, run: Run) -> list[str] | None:
     if not run.cohort or not run.cohort.tools:
         return None
-    return [voice.server(server) for server in sorted({s for tool in run.cohort.tools if (s := server_of(tool))})]
+    servers = set(filter(None, map(server_of, run.cohort.tools)))
+    return [voice.server(server) for server in sorted(servers)]
 
 
 def _seen(runs: list[Run], read: Callable[[Run], Iterable[str | None] | None]) -> str:
@@ -219,7 +158,3 @@ def _preflight_table(voice: Voice, preflight: Preflight) -> Table:
         ],
     }
     return Table(["Recorded", ""], [[name, ", ".join(values) or "none"] for name, values in entries.items()], (0, 1))
-
-
-def _range(counts: list[int]) -> str:
-    return f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"

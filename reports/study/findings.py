@@ -3,7 +3,7 @@
 from ...models.formats import counted, one_line, times, usd
 from ...studies.audit import Finding
 from ..page import Block, Code, CodeBlock, Fold, Heading, Items, Note, Paragraph, Table, Text
-from .wording import Voice, span
+from .wording import INDENT, Voice, span
 
 _SHOWN_AT_ONCE = 5
 _EXAMPLE_WIDTH = 300
@@ -49,7 +49,7 @@ def describe(voice: Voice, finding: Finding) -> str:
 def sensitivity_table(voice: Voice) -> Table | None:
     rows: list[list[Text]] = []
     for comparison in voice.results.main_comparisons:
-        variants = [(f"  without {name}", subset) for name, subset in comparison.subsets.items()]
+        variants = [(f"{INDENT}without {name}", subset) for name, subset in comparison.subsets.items()]
         for name, variant in [(voice.pair(comparison), comparison), *variants] if variants else ():
             ratio = times(variant.ratio.value) if variant.ratio else "none"
             rows.append([name, str(variant.tasks), ratio, span(variant.ratio)])

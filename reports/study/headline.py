@@ -8,6 +8,8 @@ from ..page import Figure
 from .wording import BASES, Voice, rate_span, span
 
 _MOST_FIGURES = 6
+# Among faults of one severity, those likeliest to overturn a headline.
+_MOST_TELLING = ("instruction-bleed", "idle-rebuild", "leak", "truncated", "underpowered", "server-unused", "one-task")
 
 
 def headline(voice: Voice) -> str:
@@ -20,22 +22,27 @@ def chief_caveat(voice: Voice) -> str:
     results, runs = voice.results, voice.study.kept
     grave = [finding for finding in results.audit.findings if finding.fault.severity != "note"]
     blocking = [finding for finding in grave if finding.fault.severity == "blocking"]
-    concerned = {arm for comparison in _leading(voice)[:1] for arm in (comparison.arm, comparison.against)}
+    concerned = {None, *(arm for comparison in _leading(voice)[:1] for arm in (comparison.arm, comparison.against))}
     sentences: list[str] = []
-    if pool := blocking or [finding for finding in grave if finding.fault.arm in {*concerned, None}] or grave:
-        chief = min(pool, key=lambda finding: finding.check.name == "incomplete" and not blocking)
+    if pool := blocking or [finding for finding in grave if finding.fault.arm in concerned] or grave:
+        chief = min(pool, key=lambda finding: (*_MOST_TELLING, finding.check.name).index(finding.check.name))
         sentences.append(chief.fault.message)
-        if len(grave) > 1:
-            others = len(blocking) - 1
-            sentences.append(
-                f"The audit has {counted(len(grave) - 1, 'more finding')} of weight"
-                f"{f', {others} of them blocking' if others > 0 else ''}."
-            )
+        counts = [
+            (len(blocking) - (chief in blocking), "blocking fault"),
+            (len(grave) - max(len(blocking), 1), "warning"),
+        ]
+        if others := [
+            counted(count, f"more {kind}" if kind.startswith(chief.fault.severity) else kind)
+            for count, kind in counts
+            if count
+        ]:
+            sentences.append(f"The audit has {listed(others)}.")
     elif tasks := {run.task for run in runs}:
-        skipped = (
-            f", though {len(results.audit.skipped)} checks lacked the data to run" if results.audit.skipped else ""
+        skipped = len(results.audit.skipped)
+        sentences.append(
+            f"This rests on {counted(len(tasks), voice.unit)}. The audit found no grave fault"
+            f"{f', though {skipped} of its checks lacked the data to run' if skipped else ''}."
         )
-        sentences.append(f"This rests on {counted(len(tasks), 'task')}. The audit found no grave fault{skipped}.")
     if unpriced := sum(bool(run.unpriced_models) for run in runs):
         sentences.append(f"{counted(unpriced, 'run')} used a model with no price, so their recomputed cost is unknown.")
     if short := sum(run.is_lower_bound for run in runs):
@@ -78,7 +85,9 @@ def key_figures(voice: Voice) -> list[Figure]:
 def describe_reordering(voice: Voice, change: Reordering) -> str:
     arm, against = voice.label(change.arm), voice.label(change.against)
     own, other = change.totals["cost_usd"]
-    sentences = [f"As run{voice.within(change.setting)}, {arm} totals {usd(own)} and {against} {usd(other)}."]
+    is_repeated = len({(run.setting, run.arm, run.task) for run in voice.study.kept}) < len(voice.study.kept)
+    terms = " for one run of each task" * is_repeated + ", recomputed" * (voice.study.metric != "cost_usd")
+    sentences = [f"As run{voice.within(change.setting)}, {arm} totals {usd(own)} and {against} {usd(other)}{terms}."]
     for metric, basis in BASES.items():
         own, other = change.totals[metric]
         lead = change.lead(metric)
@@ -107,14 +116,16 @@ def _leading(voice: Voice, is_sorted: bool = True) -> list[Comparison]:
 
 def _of_comparisons(voice: Voice) -> list[str]:
     leading = _leading(voice)
-    if len(leading) <= 1:
-        return [voice.sentence(comparison) for comparison in leading]
+    if not leading:
+        return []
     best = voice.sentence(leading[0])
-    if len({comparison.against for comparison in leading}) > 1:
+    if judged := voice.judge_claim(leading[0]):
+        best += f" The claim “{judged[0].text}” {judged[1]}."
+    if len(leading) == 1 or len({comparison.against for comparison in leading}) > 1:
         return [best]
     cheaper, dearer = ([c for c in leading if c.verdict == verdict] for verdict in ("cheaper", "dearer"))
-    against, is_cost = voice.label(leading[0].against), voice.study.metric.endswith("_usd")
-    less, more = ("cheaper than", "dearer than") if is_cost else (f"lower in {voice.noun} than", "higher than")
+    against = voice.label(leading[0].against)
+    less, more = ("cheaper than", "dearer than") if voice.is_cost else (f"lower in {voice.noun} than", "higher than")
 
     def named(comparisons: list[Comparison]) -> str:
         names = [f"{voice.label(c.arm)}{voice.within(c.setting)}" for c in comparisons]
@@ -124,7 +135,7 @@ def _of_comparisons(voice: Voice) -> list[str]:
         rest = [f"{named(cheaper[1:])} also {less} {against}."] if cheaper[1:] else []
         return [best, *rest, *([f"{named(dearer)} {more} {against}."] if dearer else [])]
     summary = f"No arm is shown to be {less} {against}{f', and {named(dearer)} {more.split()[0]}' if dearer else ''}."
-    return [summary, f"At best, {best[0].lower() + best[1:] if best.startswith('In ') else best}"]
+    return [summary, f"At best, {best}"]
 
 
 def _of_judge(voice: Voice) -> list[str]:
@@ -143,7 +154,8 @@ def _of_retrieval(voice: Voice) -> list[str]:
     best = max(rows, key=lambda row: row.any_at_1.value)
     return [
         f"{voice.label(best.arm)} ranked a gold server first for {percent(best.any_at_1.value, 1)} of "
-        f"{counted(best.tasks, 'task')} (95% interval {rate_span(best.any_at_1)}), against {percent(best.chance, 2)} by chance."
+        f"{counted(best.tasks, 'task')} (95% interval {rate_span(best.any_at_1)}), "
+        f"against {percent(best.chance, 2)} by chance."
     ]
 
 

@@ -8,9 +8,10 @@ from ...studies.loading import load_study
 from ...studies.results import analyse
 from ..page import Block, Items, Page, Quotation, Section
 from .conduct import failure_blocks, pacing_blocks, tool_blocks
-from .disclosure import cohort_blocks, discarded_blocks, limit_blocks, provenance_blocks
+from .disclosure import cohort_blocks, discarded_blocks, provenance_blocks
 from .findings import finding_blocks
 from .headline import chief_caveat, headline, key_figures
+from .limits import limit_blocks
 from .paired import paired_blocks
 from .scaling import scaling_blocks
 from .servers import factor_blocks, retrieval_blocks, selection_blocks
@@ -43,7 +44,7 @@ def study_page(ledger: Ledger, manifest: Path, *, redact: bool = False, suffix: 
     kept = study.kept
     sizes = [
         counted(len({run.arm for run in kept}), "arm"),
-        counted(len({run.task for run in kept}), "task"),
+        counted(len({run.task for run in kept}), voice.unit),
         counted(len(kept), "run"),
     ]
     return Page(

@@ -8,7 +8,7 @@ from ...studies.arms import monthly
 from ...studies.pairing import SCORES, TIE, Trial, files_inspected, said, self_reported_calls, self_reported_files
 from ...studies.runs import Run
 from ..page import Block, Fold, Heading, Paragraph, Quotation, Strong, Table, Text
-from .wording import Voice
+from .wording import INDENT, Voice
 
 _EXCERPT = 300
 Read = Callable[[Trial, Run], float | None]
@@ -46,7 +46,7 @@ def side_by_side(voice: Voice, trials: list[Trial]) -> Table:
             rows.append([name + over, *(voice.amount(mean, metric) for mean in means), _delta(voice, means, metric)])
     footnote = (
         "Figures are from each subagent's own transcript, except those that say otherwise. The parent's summary "
-        "covers only the last request. Files are those that Read and the edit tools named; a server's reading is not seen."
+        "covers only the last request. Files are those that its calls named; what a server read is not seen."
     )
     return Table(["", *map(voice.label, arms), "Difference"], rows, footnote=footnote)
 
@@ -98,11 +98,15 @@ def _measures(voice: Voice) -> list[tuple[str, str, Read]]:
         ("Input tokens, cache included", "tokens", lambda _, run: _input_tokens(run)),
         ("Output tokens", "tokens", lambda _, run: run.output_tokens),
         ("Total tokens", "tokens", lambda _, run: (n := _input_tokens(run)) and n + (run.output_tokens or 0)),
-        ("  in the parent's summary", "tokens", lambda _, run: run.subagent.summary_tokens if run.subagent else None),
+        (
+            f"{INDENT}in the parent's summary",
+            "tokens",
+            lambda _, run: run.subagent.summary_tokens if run.subagent else None,
+        ),
         ("Tool calls", "calls", lambda _, run: run.tool_calls),
-        ("  by its own report", "calls", lambda _, run: self_reported_calls(run)),
+        (f"{INDENT}by its own report", "calls", lambda _, run: self_reported_calls(run)),
         ("Files inspected", "files", lambda _, run: files_inspected(run)),
-        ("  by its own report", "files", lambda _, run: self_reported_files(run)),
+        (f"{INDENT}by its own report", "files", lambda _, run: self_reported_files(run)),
         ("Wall time", "wall_ms", lambda _, run: run.wall_ms),
         *(
             (

@@ -4,7 +4,7 @@ from ...models.formats import counted, listed, percent, times
 from ...studies.factors import mounted
 from ...studies.selection import Retrieval
 from ..page import Block, Fold, Items, Paragraph, Table, Text
-from .wording import Voice, p_value, rate_span, span
+from .wording import INDENT, Voice, p_value, rate_span, span
 
 
 def selection_blocks(voice: Voice) -> list[Block]:
@@ -23,7 +23,10 @@ def selection_blocks(voice: Voice) -> list[Block]:
         ]
         for row in selection
     ]
-    footnote = "A hit called a gold server, a misroute only other servers, and an abstention none. Chance is one server picked at random."
+    footnote = (
+        "A hit called a gold server, a misroute only other servers, and an abstention none. "
+        "Chance is one server picked at random."
+    )
     calls = [
         f"{voice.label(row.arm)}: {row.misrouted_calls} of {counted(row.calls, 'call')} went to a wrong server."
         for row in selection
@@ -45,9 +48,9 @@ def retrieval_blocks(voice: Voice) -> list[Block]:
     for row in retrieval:
         siblings = [other for other in retrieval if other[:2] == row[:2]]
         if row.gold_size is not None and sum(other.gold_size is not None for other in siblings) > 1:
-            rows.append(_retrieval_row(f"  {counted(row.gold_size, 'gold server')}", row))
+            rows.append(_retrieval_row(f"{INDENT}{row.gold_size} gold", row))
         elif row.pool is not None and sum(other.pool is not None for other in siblings) > 1:
-            rows.append(_retrieval_row(f"  pool of {row.pool}", row))
+            rows.append(_retrieval_row(f"{INDENT}pool of {row.pool}", row))
         elif row.gold_size is None and row.pool is None:
             where = _where(voice, [other.setting for other in retrieval], row.setting)
             rows.append(_retrieval_row([voice.swatch(row.arm), where], row))
@@ -55,8 +58,8 @@ def retrieval_blocks(voice: Voice) -> list[Block]:
     footnote = "any@k: some gold server is in the top k. all@k: every one is. Chance is for any@1"
     footnote += f", from a pool of {pools[0]} candidates." if len(pools) == 1 else "."
     remarks = [
-        f"On the same {counted(duel.tasks, 'task')}, only {voice.label(duel.arm)} put a gold server first on {duel.wins}, "
-        f"and only {voice.label(duel.against)} on {duel.losses} (exact p = {p_value(duel.p)})."
+        f"On the same {counted(duel.tasks, 'task')}, only {voice.label(duel.arm)} put a gold server first on "
+        f"{duel.wins}, and only {voice.label(duel.against)} on {duel.losses} (exact p = {p_value(duel.p)})."
         for duel in voice.results.duels
     ]
     remarks += [

@@ -64,9 +64,7 @@ def task_table(voice: Voice, runs: list[Run], metric: str) -> Table:
     ]
     common = [task for task in tasks if all((arm, task) in means for arm in arms)]
     total = [voice.amount(math.fsum(means[arm, task] for task in common), metric) for arm in arms]
-    notes = [
-        f"{noun_of(metric).capitalize()}{': the mean of the repetitions' if len(cells) < len(runs) else ' of each run'}."
-    ]
+    notes = [f"{noun_of(metric).capitalize()}{': the mean of its runs' if len(cells) < len(runs) else ' of each run'}."]
     notes += ["✗ counts failed runs."] if any(run.passed is False for run in runs) else []
     notes += ["≥ marks a lower bound."] if any(_is_short(run, metric) for run in runs) else []
     notes += (
@@ -155,7 +153,7 @@ def _comparison_blocks(voice: Voice, comparison: Comparison) -> list[Block]:
     ]
     blocks: list[Block] = [Paragraph(voice.sentence(comparison))]
     if comparison.ratio and len(points) <= _MOST_TASKS_DRAWN:
-        caption = f"Left of the line, {voice.label(comparison.arm)} took less. The bar is the 95% interval of the typical ratio."
+        caption = f"Left of the line, {voice.label(comparison.arm)} took less. The bar is the 95% interval."
         blocks.append(
             forest("Ratio by task", [*points, forest_row("Typical", comparison.ratio, colour)], table, caption)
         )

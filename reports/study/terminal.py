@@ -14,10 +14,10 @@ from .scaling import scaling_blocks
 from .servers import factor_blocks, retrieval_blocks, selection_blocks
 from .tasks import gap_parts, outside_blocks, task_table
 from .verdicts import arms_table, kinds_table, power_table, remarks, tests_table, verdict_table
-from .wording import Voice
+from .wording import INDENT, Voice
 
 _MOST_OF_ONE_CHECK = 4
-_NARROWEST_NAME = 10
+_NAME_ROOM = 20
 
 
 def print_comparison(voice: Voice) -> None:
@@ -65,6 +65,8 @@ def _describe_gap(voice: Voice, number: int) -> str:
 def _print_audit(voice: Voice) -> None:
     audit = voice.results.audit
     _print([Heading("Audit")])
+    if not audit.findings:
+        say("No fault found.")
     for findings in by_check(audit.findings):
         say(f"{findings[0].check.name} ({findings[0].fault.severity})")
         for finding in findings[:_MOST_OF_ONE_CHECK]:
@@ -89,9 +91,7 @@ def _print(blocks: Iterable[Block]) -> None:
             for item in block.items:
                 say(_plain(item), "- ")
         elif isinstance(block, Table):
-            print_table(
-                block.headers, _wrapped(block), block.text_columns, block.total and list(map(_plain, block.total))
-            )
+            _print_table(block)
             if block.footnote:
                 say(_plain(block.footnote))
         else:
@@ -99,17 +99,31 @@ def _print(blocks: Iterable[Block]) -> None:
         say()
 
 
-def _wrapped(table: Table) -> list[list[str]]:
-    """A name too long for its column goes on over more lines, since a cut one would not say which row this is."""
-    rows = [list(map(_plain, row)) for row in table.rows]
-    others = [max(map(len, column)) + 2 for column in zip(table.headers, *rows, strict=True)][1:]
-    room = max(terminal_width() - sum(others), _NARROWEST_NAME)
-    return [
-        [line, *(row[1:] if number == 0 else [""] * len(others))]
-        for row in rows
-        for number, line in enumerate(textwrap.wrap(row[0], room, subsequent_indent=" ") or [""])
-    ]
+def _print_table(table: Table) -> None:
+    """Nothing is cut: a long name goes on over more lines, and columns that do not fit go to another table."""
+    lines = [list(table.headers), *(list(map(_plain, row)) for row in [*table.rows, *filter(None, [table.total])])]
+    widths = [max(map(len, column)) + 2 for column in zip(*lines, strict=True)]
+    groups: list[list[int]] = [[]]
+    for column in range(1, len(widths)):
+        if (
+            groups[-1]
+            and sum(widths[n] for n in [*groups[-1], column]) + min(widths[0], _NAME_ROOM) > terminal_width() + 2
+        ):
+            groups.append([])
+        groups[-1].append(column)
+    for group in groups:
+        room = max(terminal_width() - sum(widths[column] for column in group), _NAME_ROOM - 2)
+        shown = [[line[column] for column in [0, *group]] for line in lines]
+        rows = [
+            [part, *(row[1:] if number == 0 else [""] * len(group))]
+            for row in shown[1 : 1 + len(table.rows)]
+            for number, part in enumerate(textwrap.wrap(row[0], room, subsequent_indent=" ") or [""])
+        ]
+        texts = [number for number, column in enumerate([0, *group]) if column in table.text_columns]
+        print_table(shown[0], rows, texts, shown[-1] if table.total else None)
+        if group is not groups[-1]:
+            say()
 
 
 def _plain(text: Text) -> str:
-    return "".join(span if isinstance(span, str) else span.text for span in spans(text))
+    return "".join(span if isinstance(span, str) else span.text for span in spans(text)).replace(INDENT, "  ")

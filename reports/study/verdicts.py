@@ -8,7 +8,14 @@ from ...studies.comparison import Comparison
 from ...studies.statistics import Estimate, detectable_saving, tasks_needed
 from ..page import Block, Chart, Fold, Heading, Items, Paragraph, Strong, Table, Text
 from .headline import describe_reordering
-from .wording import BASES, Voice, p_value, rate_span, span
+from .wording import BASES, INDENT, Voice, p_value, rate_span, span
+
+_TICKS_BY_REACH = (
+    (2.5, (0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 1.75, 2)),
+    (10, (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5)),
+    (100, (0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 10, 20, 50)),
+    (math.inf, (0.001, 0.01, 0.1, 1, 10, 100, 1000)),
+)
 
 
 def verdict_blocks(voice: Voice) -> list[Block]:
@@ -32,7 +39,7 @@ def verdict_table(voice: Voice) -> Table:
             verdict = voice.verdict(comparison)
             rows.append(
                 [
-                    name if comparison is main else f"  {basis}",
+                    name if comparison is main else f"{INDENT}{basis}",
                     times(comparison.ratio and comparison.ratio.value),
                     span(comparison.ratio),
                     times(comparison.total_ratio and comparison.total_ratio.value),
@@ -42,8 +49,8 @@ def verdict_table(voice: Voice) -> Table:
     footnote = f"Ratios of {voice.noun}. Typical is the geometric mean over tasks; total is the ratio of the sums."
     if len(rows) > len(voice.results.main_comparisons):
         footnote += (
-            " Without pauses takes out the cache rebuilds that pauses caused; in isolation is each task alone, in a "
-            "fresh session on an empty cache. Both are recomputed dollars, and assume the same work."
+            " In isolation is each task alone, in a fresh session on an empty cache. Without pauses, shown where a "
+            "pause expired a cache, takes out those rebuilds. Both are recomputed dollars, and assume the same work."
         )
     return Table(["Comparison", "Typical", "95% interval", "Total", "Verdict"], rows, (0, 4), footnote=footnote)
 
@@ -82,7 +89,7 @@ def arms_table(voice: Voice) -> Table:
             row.append(voice.amount(arm.per_pass) if arm.passed != 0 else "no pass")
         rows.append(row + ([usd(arm.monthly_usd)] if is_projected else []))
     headers = ["Arm", "Runs", "Total", "Median", *(["Passed", "95% interval", "Per pass"] if is_graded else [])]
-    footnote = f"{voice.noun.capitalize()}, with failed runs left in."
+    footnote = f"{voice.noun.capitalize()}, over all runs{', failed ones included' if is_graded else ''}."
     if any(0 < arm.graded < arm.runs for arm in arms):
         footnote += " Passed and per pass cover only the runs whose outcome is known."
     if is_projected:
@@ -114,7 +121,7 @@ def kinds_table(voice: Voice, comparisons: list[Comparison]) -> Table | None:
         rows += [[voice.pair(comparison), "", "", ""]] if comparison.by_kind and len(comparisons) > 1 else []
         rows += [
             [
-                f"  {kind}",
+                f"{INDENT}{kind}",
                 times(own.ratio.value) if own.ratio else "none",
                 span(own.ratio),
                 f"{own.cheaper_on} of {own.tasks}",
@@ -143,17 +150,8 @@ def forest(title: str, rows: list[dict[str, object]], table: Table | None, capti
     """The axis is logarithmic, so that halving and doubling are equally far from 1."""
     ends = [1.0, *(end for row in rows for end in (row["low"], row["high"]) if isinstance(end, float))]
     low, high = max(min(ends), 1e-4) / 1.05, min(max(ends), 1e4) * 1.05
-    reach = math.log(high / low)
-    steps = (
-        (0.8, 0.9, 1.1, 1.25)
-        if reach < 0.7
-        else (0.25, 0.5, 0.75, 1.5, 2, 3)
-        if reach < 2
-        else (0.1, 0.25, 0.5, 2, 4, 10)
-    )
-    ticks = sorted(
-        tick for tick in (1, *(steps if reach < 4.5 else (0.001, 0.01, 0.1, 10, 100, 1000))) if low <= tick <= high
-    )
+    candidates = next(ticks for reach, ticks in _TICKS_BY_REACH if high / low < reach)
+    ticks = [tick for tick in candidates if low <= tick <= high]
     ranked = [row | {"rank": rank} for rank, row in enumerate(rows)]
     params = {"domain": [low, high], "ticks": ticks, "names": [row["name"] for row in rows]}
     return Chart("study_forest", title, {"ratios": ranked}, table, caption=caption, params=params)
@@ -162,10 +160,15 @@ def forest(title: str, rows: list[dict[str, object]], table: Table | None, capti
 def _bases(voice: Voice, main: Comparison) -> list[tuple[str, Comparison]]:
     """As run, then each adjusted cost that tells something new."""
     bases = [("as run", main)]
+    has_pauses = any(run.pauses for run in voice.study.kept if run.arm in (main.arm, main.against))
     for metric, basis in BASES.items():
         adjusted = voice.results.adjusted(main, metric)
-        if adjusted and adjusted is not main:
+        if adjusted is None or adjusted is main:
+            continue
+        if metric != "paced_usd" or has_pauses:
             bases.append((basis, adjusted))
+        elif main.metric != "cost_usd":
+            bases.append(("recomputed cost", adjusted))
     return bases
 
 
@@ -214,19 +217,12 @@ def power_table(voice: Voice, comparisons: list[Comparison]) -> Table:
 
 
 def _claim(voice: Voice, comparison: Comparison) -> Text | None:
-    claim, ratio = voice.study.manifest.arm(comparison.arm).claim, comparison.ratio
-    if claim is None or ratio is None or comparison.against != voice.study.control:
+    if (judged := voice.judge_claim(comparison)) is None or comparison.ratio is None:
         return None
-    if comparison.verdict == "too-few-tasks":
-        outcome = "There are too few tasks to test it."
-    elif ratio.excludes(claim.ratio):
-        outcome = "The claim lies outside that interval."
-    else:
-        outcome = "The claim lies inside that interval" + (
-            "." if ratio.excludes(1) else ", but so does no difference at all."
-        )
+    claim, standing = judged
     total = times(comparison.total_ratio and comparison.total_ratio.value)
     return [
         Strong(f"The claim for {voice.label(comparison.arm)}{voice.within(comparison.setting)}, “{claim.text}”, "),
-        f"is a ratio of {claim.ratio:g}. Measured: {total} in total, and typically {times(ratio.value)} ({span(ratio)}). {outcome}",
+        f"is a ratio of {claim.ratio:g}. The measured {voice.noun} gives {total} in total, and typically "
+        f"{times(comparison.ratio.value)} ({span(comparison.ratio)}). The claim {standing}.",
     ]

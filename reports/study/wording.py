@@ -1,6 +1,7 @@
 """How a study's figures, names and verdicts are put into words, the same in every output."""
 
 from ...models.formats import UNKNOWN, counted, duration, listed, percent, times, usd, whole
+from ...models.manifest import Claim
 from ...studies.checks.framework import Fault
 from ...studies.comparison import FEWEST_TASKS, Comparison
 from ...studies.gap import CIRCUMSTANCES, Gap
@@ -10,6 +11,8 @@ from ...studies.statistics import Estimate
 from ..page import Swatch, series_colour
 from ..redaction import Redactor
 
+# Wide spaces, which a page keeps.
+INDENT = "\u2003\u2002"
 BASES = {"paced_usd": "without pauses", "isolated_usd": "in isolation"}
 _NOUNS = {
     "cost_usd": "cost",
@@ -44,6 +47,15 @@ class Voice:
     @property
     def noun(self) -> str:
         return noun_of(self.study.metric)
+
+    @property
+    def unit(self) -> str:
+        """What the study varies within an arm."""
+        return "size" if self.results.scaling else "task"
+
+    @property
+    def is_cost(self) -> bool:
+        return self.study.metric.endswith("_usd") or self.study.metric == "token_equiv"
 
     @property
     def rule_set(self) -> str:
@@ -85,8 +97,8 @@ class Voice:
         if metric.endswith("_usd"):
             return usd(value, 3 if abs(value) < 1 else 2)
         if metric == "wall_ms":
-            return duration(value / 1000)
-        return whole(value) if abs(value) >= 100 or value == round(value) else f"{value:.3g}"
+            return duration(value / 1000) if value >= 10_000 else f"{whole(value)} ms"
+        return whole(value) if abs(value) >= 100 or value == round(value) or "token" in metric else f"{value:.3g}"
 
     def change(self, value: float, metric: str | None = None) -> str:
         if self.amount(abs(value), metric).startswith("<"):
@@ -101,26 +113,36 @@ class Voice:
 
     def verdict(self, comparison: Comparison) -> str:
         """A few words. An arm that passes less is never simply cheaper."""
-        is_cost = comparison.metric.endswith("_usd") or comparison.metric == "token_equiv"
         word = comparison.verdict.replace("-", " ")
-        if not is_cost:
+        if not (self.is_cost or comparison.metric in BASES):
             word = {"cheaper": "lower", "dearer": "higher"}.get(word, word)
         return f"{word}, but passes less" if comparison.verdict == "cheaper" and self.passes_less(comparison) else word
 
     def sentence(self, comparison: Comparison) -> str:
-        arm, against, ratio = self.label(comparison.arm), self.label(comparison.against), comparison.ratio
-        if ratio is None:
-            return f"{arm} and {against}{self.within(comparison.setting)} have no task in common with a {self.noun} above zero."
+        arm, against = f"{self.label(comparison.arm)}{self.within(comparison.setting)}", self.label(comparison.against)
+        if (ratio := comparison.ratio) is None:
+            return f"{arm} and {against} have no task in common with a known {self.noun} above zero."
         verb = "cost" if comparison.metric.endswith("_usd") else "took"
         measure = "as much as" if verb == "cost" else f"the {noun_of(comparison.metric)} of"
         interval = f" (95% interval {span(ratio)})" if ratio.low is not None else ""
+        corrected = " once the number of comparisons is allowed for" if ratio.excludes(1) else ""
         conclusion = {
-            "not-established": "a difference is not established",
+            "not-established": f"a difference is not established{corrected}",
             "no-practical-difference": "there is no practical difference",
             "too-few-tasks": f"{counted(len(comparison.logs), 'task is', 'tasks are')} too few for a verdict",
         }.get(comparison.verdict, f"it is {self.verdict(comparison)}")
-        where = f"In {comparison.setting}, " if self.within(comparison.setting) else ""
-        return f"{where}{arm} typically {verb} {times(ratio.value)} times {measure} {against}{interval}: {conclusion}."
+        return f"{arm} typically {verb} {times(ratio.value)} times {measure} {against}{interval}: {conclusion}."
+
+    def judge_claim(self, comparison: Comparison) -> tuple[Claim, str] | None:
+        """What is claimed for the arm against the control, and how it stands to the interval."""
+        claim, ratio = self.study.manifest.arm(comparison.arm).claim, comparison.ratio
+        if claim is None or ratio is None or comparison.against != self.study.control:
+            return None
+        if comparison.verdict == "too-few-tasks":
+            return claim, "cannot be tested on so few tasks"
+        if ratio.excludes(claim.ratio):
+            return claim, "lies outside that interval"
+        return claim, f"lies inside that interval{'' if ratio.excludes(1) else ', but so does no difference at all'}"
 
     def passes_less(self, comparison: Comparison) -> str | None:
         own, other = (self.results.summary_of(comparison.setting, arm) for arm in (comparison.arm, comparison.against))

@@ -4,7 +4,7 @@
 with spend as (
     select
         session_id,
-        count(*) as requests,
+        count(*) filter (where purpose != 'remainder') as requests,
         count(*) - count(cost_usd) as unpriced_requests,
         sum_usd(cost_usd) as cost_usd,
         bool_or(is_unsettled) as is_lower_bound,

@@ -21,7 +21,7 @@ with best_copies as (
 spend as (
     select
         placed.turn_id,
-        count(*) as requests,
+        count(*) filter (where priced.purpose != 'remainder') as requests,
         count(*) - count(priced.cost_usd) as unpriced_requests,
         sum_usd(priced.cost_usd) as cost_usd,
         bool_or(priced.is_unsettled) as is_lower_bound,

@@ -1,19 +1,7 @@
 -- grain: one request of a conversation: the gap before it, who was waited for, and whether the cache held
 -- key: request_id
 -- scope: session
-with answers as (
-    select
-        request_id,
-        max(answered_at) as answered_at,
-        -- These calls end when the person has made up their mind.
-        max(answered_at) filter (
-            where outcome = 'rejected' or tool_name in ('AskUserQuestion', 'ExitPlanMode')
-        ) as decided_at
-    from counted_calls
-    group by request_id
-),
-
-moments as (
+with moments as (
     -- Seconds after the previous request started.
     select
         steps.*,
@@ -26,14 +14,13 @@ moments as (
             model_done,
             seconds_between(
                 steps.previous_started_at,
-                greatest(nullif(answers.answered_at, answers.decided_at), steps.notified_at)
+                greatest(nullif(steps.answered_at, steps.decided_at), steps.notified_at)
             )
         ) as tools_done,
         greatest(
-            tools_done, seconds_between(steps.previous_started_at, greatest(steps.prompted_at, answers.decided_at))
+            tools_done, seconds_between(steps.previous_started_at, greatest(steps.prompted_at, steps.decided_at))
         ) as person_done
     from steps
-    left join answers on steps.previous_request_id = answers.request_id
 ),
 
 measured as (

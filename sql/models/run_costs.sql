@@ -24,10 +24,11 @@ with sums as (
         arg_min(request_id, (requested_at, position)) filter (where is_root and step = 1) as first_request_id,
         arg_max(request_id, position) filter (where is_root) as last_request_id,
         arg_max(model, (coalesce(is_root, false), output_tokens, model)) as model,
-        case
-            when bool_or(is_root and cache_write_5m_tokens > 0) then 300
-            when bool_or(is_root and cache_write_1h_tokens > 0) then 3600
+        case sign(sum(cache_write_1h_tokens - cache_write_5m_tokens) filter (where is_root))
+            when -1 then 300
+            when 1 then 3600
         end as cache_lifetime_seconds,
+        count(gap_seconds) > 0 as has_gaps,
         max(cache_state) filter (where is_root and step = 1) as cache_state,
         max(carried_tokens) filter (where is_root and step = 1) as carried_tokens,
         max(context_tokens - carried_tokens) filter (where is_root and step = 1) as opening_tokens,

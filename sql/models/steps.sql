@@ -1,14 +1,29 @@
 -- grain: one request of a conversation, beside the one before it in its thread, and what happened between them
 -- key: request_id
 -- scope: session
-with conversation as (
+with answers as (
+    select
+        request_id,
+        max(answered_at) as answered_at,
+        -- These calls end when the person has made up their mind.
+        max(answered_at) filter (
+            where outcome = 'rejected' or tool_name in ('AskUserQuestion', 'ExitPlanMode')
+        ) as decided_at
+    from counted_calls
+    group by request_id
+),
+
+conversation as (
     select
         placed.*,
         responses.source_id,
         responses.line,
         responses.miss_reason,
         responses.ended_at,
-        if(responses.ended_at is null, null, responses.requested_at) as started_at,
+        lag(answers.answered_at) over thread as answered_at,
+        lag(answers.decided_at) over thread as decided_at,
+        -- Stream-json times only tool results, and a request starts as soon as it has them.
+        if(responses.ended_at is null, lag(answers.answered_at) over thread, responses.requested_at) as started_at,
         model_names.priced_as,
         responses.cache_read_tokens,
         responses.cache_read_tokens + responses.cache_write_5m_tokens + responses.cache_write_1h_tokens
@@ -21,7 +36,9 @@ with conversation as (
     from placed_requests as placed
     inner join responses on placed.request_id = responses.request_id
     left join model_names on responses.model = model_names.model
+    left join answers on placed.request_id = answers.request_id
     where placed.position is not null
+    window thread as (partition by placed.session_id, placed.agent_id order by placed.position)
 ),
 
 events as (

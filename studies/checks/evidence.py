@@ -53,10 +53,10 @@ def underpowered(scope: Scope) -> Iterator[Fault]:
     if not comparisons:
         raise LacksDataError("there is no comparison")
     for comparison in comparisons:
-        names = f"{scope.label(comparison.arm)} against {scope.label(comparison.against)}"
+        names = f"the comparison of {scope.label(comparison.arm)} with {scope.label(comparison.against)}"
         tasks, spread = len(comparison.logs), comparison.spread
         if tasks < FEWEST_TASKS or spread is None:
-            message = f"{names} has {counted(tasks, 'task')} in common; a verdict needs {FEWEST_TASKS}."
+            message = f"T{names[1:]} has {counted(tasks, 'task')}; a verdict needs {FEWEST_TASKS}."
             yield Fault("warning", comparison.arm, None, FEWEST_TASKS - tasks, message)
             continue
         if comparison.verdict != "not-established":
@@ -64,7 +64,7 @@ def underpowered(scope: Scope) -> Iterator[Fault]:
         claim = scope.study.manifest.arm(comparison.arm).claim if comparison.against == scope.study.control else None
         reach = f"With {tasks} tasks, {names} can show a saving of about {percent(detectable_saving(spread, tasks))}"
         if claim and (needed := tasks_needed(spread, claim.ratio) or 0) > tasks:
-            message = f"{reach}; the claim, a ratio of {times(claim.ratio)}, needs about {needed:,} tasks."
+            message = f"{reach}; the claim, a ratio of {claim.ratio:g}, needs about {needed:,} tasks."
             yield Fault("warning", comparison.arm, None, needed - tasks, message)
         elif (needed := tasks_needed(spread, USEFUL_RATIO) or 0) > tasks:
             message = f"{reach}; one of {percent(1 - USEFUL_RATIO)} needs about {needed:,} tasks."

@@ -10,6 +10,7 @@ from ..selection import measure_retrieval, measure_selection
 from .framework import Fault, LacksDataError, Scope, by_arm, by_cell, by_task, check, needing, only_task, tasks_of
 
 _NOT_GRADED = "no run has an outcome; see `expect`, `sidecar` and `passed`"
+_NOTICEABLE_SAVING = 0.05
 # Transcripts leave out small requests, such as those for titles.
 _TOLERATED_GAP_USD, _TOLERATED_GAP_SHARE = 0.015, 0.05
 
@@ -40,7 +41,7 @@ def incomplete(scope: Scope) -> Iterator[Fault]:
             default=None,
         )
         saving = cheapest - fmean(own) if own and cheapest else 0
-        if is_saving := cheapest is not None and saving > 0:
+        if is_saving := cheapest is not None and saving > _NOTICEABLE_SAVING * cheapest:
             message += f" That looks like a saving: {percent(saving / cheapest)} below the cheapest arm that passed."
         missing = list(dict.fromkeys(text for run in failed for text in run.missing_from_answer))
         yield Fault(

@@ -22,7 +22,7 @@ _UNEQUAL_DISCOUNT = 0.25
     "Run tasks back to back, inside the cache's lifetime, or quote the figures without pauses.",
 )
 def idle_rebuild(scope: Scope) -> Iterator[Fault]:
-    timed = needing(scope.runs, lambda run: run.requests and run.ended_at, "the runs have no timed requests")
+    timed = needing(scope.runs, lambda run: run.is_timed, "the runs have no timed requests")
     for (arm, task), runs in by_cell(run for run in timed if run.pauses).items():
         pauses = [seconds for run in runs for seconds in run.pauses]
         lost = None if any(run.shares is None for run in runs) else sum(_share(run, "pauses") for run in runs)

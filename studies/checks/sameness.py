@@ -28,9 +28,16 @@ def cohort_mismatch(scope: Scope) -> Iterator[Fault]:
     ]
     needing(scope.kept, lambda run: any(read(run) for *_, read in traits), "the runs record no model, client or tools")
     odd = [(name, severity, *_odd_ones(scope, read)) for name, severity, read in traits]
-    for arm, runs in by_arm(scope.kept).items():
-        found = [
-            (name, severity, usual, own)
+    arms = by_arm(scope.kept)
+    for arm, runs in arms.items():
+        found: list[tuple[str, Severity, str, list[tuple[Run, str]]]] = [
+            # A difference of tools that every arm has some of favours none.
+            (
+                name,
+                "note" if "tools" in name and len({run.arm for run, _ in others}) == len(arms) else severity,
+                usual,
+                own,
+            )
             for name, severity, usual, others in odd
             if (own := [(run, value) for run, value in others if run.arm == arm])
         ]
@@ -40,7 +47,7 @@ def cohort_mismatch(scope: Scope) -> Iterator[Fault]:
                 f"{len(own)} of {counted(len(runs), 'run')} of {scope.label(arm)} had another {name} than most."
                 for name, _, _, own in found
             )
-            detail = " ".join(_contrast(usual, [value for _, value in own]) for _, _, usual, own in found)
+            detail = " ".join(_contrast(name, usual, [value for _, value in own]) for name, _, usual, own in found)
             yield Fault(found[0][1], arm, only_task(affected), len(affected), message, detail=detail)
 
 
@@ -106,9 +113,9 @@ def _built_in_tools(scope: Scope) -> Callable[[Run], str | None]:
     return read
 
 
-def _contrast(usual: str, odd: list[str]) -> str:
+def _contrast(trait: str, usual: str, odd: list[str]) -> str:
     if not any("\n" in value for value in (usual, *odd)):
-        return f"They had {listed(sorted(set(odd)))} instead of {usual}."
+        return f"The {trait} was {listed(sorted(set(odd)))} instead of {usual}."
     usual_tools, odd_sets = set(usual.split()), [set(value.split()) for value in odd]
     extra = sorted({tool for tools in odd_sets for tool in tools - usual_tools})
     lacking = sorted({tool for tools in odd_sets for tool in usual_tools - tools})

@@ -148,17 +148,15 @@ def instruction_bleed(scope: Scope) -> Iterator[Fault]:
     if not loaded and preflight is None:
         raise LacksDataError("the control's runs do not record their instructions, and there is no preflight")
     # What the runs really loaded outranks what lay above the folder at preflight.
-    texts = {path: text for instructions in loaded for path, text in instructions.items()}
+    texts = dict.fromkeys(file for instructions in loaded for file in instructions.items())
     if not loaded and preflight:
-        texts = {file.path: _text_at_preflight(file) for file in preflight.instructions}
+        texts = dict.fromkeys((file.path, _text_at_preflight(file)) for file in preflight.instructions)
     tools = {
         tool
         for run in scope.runs
         for tool in [*(run.cohort.tools if run.cohort else ()), *(c.tool_name for c in run.calls or ())]
     }
-    named = [
-        (path, *found) for path, text in texts.items() for found in servers_named(text, servers, sorted(tools)).items()
-    ]
+    named = [(path, *found) for path, text in texts for found in servers_named(text, servers, sorted(tools)).items()]
     if named:
         files = counted(len({path for path, _, _ in named}), "file")
         message = (

@@ -1,6 +1,8 @@
 select
     run_id,
-    request_id,
+    tool_call_id,
+    source_id,
+    line,
     tool_name,
     bucket,
     outcome,

@@ -1,7 +1,7 @@
 with times as (
     select
         run_requests.run_id,
-        min(run_requests.requested_at) filter (where responses.ended_at is not null) as started_at,
+        min(run_requests.requested_at) as started_at,
         max(responses.ended_at) as ended_at,
         list(distinct responses.source_id) as source_ids
     from run_requests

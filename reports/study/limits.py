@@ -1,0 +1,96 @@
+"""The limits that follow from a study's own design."""
+
+from collections.abc import Iterator
+
+from ...models.formats import LIST_PRICE_NOTE, counted, listed, usd
+from ...studies.comparison import ADJUSTED_METRICS
+from ...studies.runs import grouped
+from ..page import Block, Items
+from .wording import Voice
+
+
+def limit_blocks(voice: Voice) -> list[Block]:
+    if not voice.study.kept:
+        return []
+    return [Items([*_of_the_sample(voice), *_of_the_outcomes(voice), *_of_the_sessions(voice), *_of_the_metric(voice)])]
+
+
+def _of_the_sample(voice: Voice) -> Iterator[str]:
+    study, runs = voice.study, voice.study.kept
+    reps = sorted({len(its) for its in grouped(runs, lambda run: (run.setting, run.arm, run.task)).values()})
+    tasks = sorted({len(study.tasks_of(its)) for its in study.by_setting().values()})
+    yield (
+        f"It has {_range(tasks)} {voice.unit}{'' if tasks == [1] else 's'}"
+        f"{' in a setting' if len(study.by_setting()) > 1 else ''}, each run "
+        f"{'once' if reps == [1] else f'{_range(reps)} times'} in an arm. What it shows holds for cases like these."
+    )
+    if reps == [1]:
+        yield "With one run of each, the noise between runs cannot be told from differences between tasks."
+    if models := sorted({voice.redactor.model(run.model) for run in runs if run.model}):
+        yield f"It ran on {listed(models, 4)}. Other models may behave differently."
+
+
+def _of_the_outcomes(voice: Voice) -> Iterator[str]:
+    results, runs = voice.results, voice.study.kept
+    graded = sum(run.passed is not None for run in runs)
+    if not graded and results.comparisons and not (voice.study.judges or results.scaling):
+        yield "No run is graded, so a cheaper run may simply have done less."
+    elif 0 < graded < len(runs):
+        yield f"Only {graded} of {len(runs)} runs are graded; the others may not have done their task."
+    if voice.study.judges:
+        yield "The scores and verdicts are a model's opinion, and each arm always had the same place in its prompt."
+    if results.selection:
+        yield "A hit means that a gold server was called, not that the task was done."
+
+
+def _of_the_sessions(voice: Voice) -> Iterator[str]:
+    runs = voice.study.kept
+    if any(run.follows_tasks for run in runs):
+        yield (
+            "Tasks shared sessions, so later ones paid for the context of earlier ones and may have profited from it. "
+            "The intervals treat tasks as independent."
+        )
+    if followed := [f"{voice.label(run.arm)} on {run.task}" for run in runs if len(run.prompts) > 1]:
+        yield f"Follow-up prompts count with their task: {listed(followed, 4)}."
+    if any(comparison.metric in ADJUSTED_METRICS for comparison in voice.results.comparisons):
+        yield (
+            "The costs without pauses and in isolation are computed, not measured. "
+            "They assume that the agent would have done the same work."
+        )
+    elif voice.results.comparisons and voice.is_cost and all(run.requests is None for run in runs):
+        yield "The sources hold totals and no requests, so pauses, carried context and a warm cache cannot be seen."
+    if lines := sum(run.unreadable_lines for run in runs):
+        yield (
+            f"{counted(lines, 'line')} of the runs could not be read. "
+            "Counts of calls are lower bounds, and the adjusted costs are approximate."
+        )
+
+
+def _of_the_metric(voice: Voice) -> Iterator[str]:
+    runs = voice.study.kept
+    if voice.study.metric == "token_equiv":
+        yield (
+            "Token equivalents are input + 1.25 × cache writes + 0.1 × cache reads: "
+            "a convention that leaves out output, not a price."
+        )
+    if voice.study.metric == "reported_usd":
+        yield _reported_against_recomputed(voice)
+    if any(run.cost_usd is not None or run.reported_usd is not None for run in runs):
+        yield LIST_PRICE_NOTE
+
+
+def _reported_against_recomputed(voice: Voice) -> str:
+    runs = [run for run in voice.study.kept if run.reported_usd is not None and run.cost_usd is not None]
+    reported = sum(run.reported_usd or 0 for run in runs)
+    gap = sum(run.cost_usd or 0 for run in runs) - reported
+    if abs(gap) <= 0.02 * reported:
+        return "The metric is what the client reported."
+    is_from_writes = abs(sum(run.short_cache_usd or 0 for run in runs) - reported) < 0.2 * abs(gap)
+    return (
+        f"The metric is what the client reported: {usd(reported)} in all, where list prices give {usd(reported + gap)}."
+        f"{' The client priced one-hour cache writes as five-minute ones.' if is_from_writes else ''}"
+    )
+
+
+def _range(counts: list[int]) -> str:
+    return f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"

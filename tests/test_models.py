@@ -1,0 +1,63 @@
+"""Every SQL model keeps to the grain that it declares, and every public column is described in the manual."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import costreplay
+from costreplay.ledger.ledger import open_ledger
+from costreplay.sql.runner import model_files, read_model
+from costreplay.studies.loading import load_study
+
+ROOT = Path(costreplay.__file__).parent
+
+
+def repeated_keys(ledger):
+    ledger.prepare()
+    repeats = {}
+    for model in map(read_model, model_files()):
+        table = f"{'main' if model.scope == 'public' else 'internal'}.{model.name}"
+        repeats[model.name] = ledger.database.rows(f"select {model.key} from {table} group by all having count(*) > 1")
+    return {name: rows[:3] for name, rows in repeats.items() if rows}
+
+
+def test_keys_are_unique_on_the_bundled_data(store):
+    with open_ledger(store) as ledger:
+        ledger.ingest([ROOT / "fixtures"])
+        load_study(ledger, ROOT / "fixtures" / "demo" / "study.toml")
+        assert repeated_keys(ledger) == {}
+
+
+def test_keys_are_unique_on_all_shared_data_at_once(shared_data, store):
+    with open_ledger(store) as ledger:
+        ledger.ingest([shared_data])
+        for study in ("search-bench", "agents-bench", "sense"):
+            load_study(ledger, shared_data / "studies" / study / "study.toml")
+        assert repeated_keys(ledger) == {}
+
+
+def test_the_manual_describes_every_column_of_every_view(store):
+    """With UPDATE_DOCS=1, this writes the page instead."""
+    with open_ledger(store) as ledger:
+        ledger.prepare()
+        columns = ledger.database.rows(
+            """select view_name, views.comment as grain, column_name, data_type, columns.comment
+            from duckdb_views() as views join duckdb_columns() as columns on view_oid = table_oid
+            where views.schema_name = 'main' and not views.internal order by view_name, column_index"""
+        )
+    assert [(row["view_name"], row["column_name"]) for row in columns if not row["comment"]] == []
+    text = ""
+    for view, grain in dict.fromkeys((row["view_name"], row["grain"]) for row in columns):
+        text += f"\n### {view}\n\n{grain}.\n\n| Column | Type | Meaning |\n|---|---|---|\n"
+        text += "".join(
+            f"| `{row['column_name']}` | {row['data_type'].lower()} | {row['comment']} |\n"
+            for row in columns
+            if row["view_name"] == view
+        )
+    page = ROOT / "docs" / "sql.md"
+    introduction, heading, listing = page.read_text().partition("## The views\n")
+    if os.environ.get("UPDATE_DOCS"):
+        page.write_text(introduction + heading + text)
+    elif listing != text:
+        pytest.fail("docs/sql.md is stale: run this test with UPDATE_DOCS=1")
