@@ -38,7 +38,8 @@ def on_cluster(address: str) -> Generator[RunJobs]:
             '--scheduler needs the cluster extra: run `pip install ".[cluster]"` in a clone of costreplay'
         ) from error
     # It logs tracebacks for faults that it also raises.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS)
     except OSError as error:

@@ -76,6 +76,16 @@ _Process.run = lambda self, job: (self._child.kill(), run(self, job))
     assert (status, "a worker process was killed" in errors) == (1, True)
 
 
+def test_ctrl_c_at_the_start_gives_no_traceback():
+    prelude = """
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == "typer":
+        signal.raise_signal(signal.SIGINT)
+sys.addaudithook(interrupt)
+"""
+    assert run(prelude, "ingest") == (130, "")
+
+
 def test_ctrl_c_inside_a_query_gives_no_traceback():
     prelude = """
 import threading

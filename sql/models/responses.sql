@@ -57,7 +57,8 @@ best_copies as (
         partition by owners.request_id
         order by
             copies.is_stream is not null, copies.is_nested is not null, sources.is_redacted asc,
-            sources.first_at asc, sources.label is not null, sources.byte_count desc, copies.source_id asc
+            sources.first_at asc, sources.label is not null, sources.byte_count desc, sources.label asc,
+            copies.source_id asc
     ) = 1
 ),
 

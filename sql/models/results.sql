@@ -12,7 +12,10 @@ with distinct_results as (
     where seen_totals.kind = 'result'
     -- The longest copy of a stream has all its results, and so shows that they share a counter.
     qualify row_number() over (
-        partition by total_id order by sources.byte_count desc, sources.is_redacted asc, sources.source_id asc, line asc
+        partition by total_id
+        order by
+            sources.byte_count desc, sources.is_redacted asc, sources.label asc nulls first, sources.source_id asc,
+            line asc
     ) = 1
 ),
 
