@@ -30,15 +30,17 @@ class Columns(Section):
     task: Text | None = None
     rep: Text | None = None
     setting: Text | None = None
-    kind: Text | None = Field(None, description="The kind of task.")
+    kind: Text | None = Field(default=None, description="The kind of task.")
     passed: Text | None = None
-    discarded: Text | None = Field(None, description="Why the run enters no comparison; empty if it does.")
-    answer: Text | None = Field(None, description="The final answer, for a task's `expect`.")
+    discarded: Text | None = Field(default=None, description="Why the run enters no comparison; empty if it does.")
+    answer: Text | None = Field(default=None, description="The final answer, for a task's `expect`.")
     model: Text | None = None
     client_version: Text | None = None
     started_at: Text | None = None
     wall_ms: Text | None = None
-    cost_usd: Text | None = Field(None, description="Without it, cost is computed from the model and the tokens.")
+    cost_usd: Text | None = Field(
+        default=None, description="Without it, cost is computed from the model and the tokens."
+    )
     reported_usd: Text | None = None
     token_equiv: Text | None = None
     input_tokens: Text | None = None
@@ -46,11 +48,11 @@ class Columns(Section):
     cache_read_tokens: Text | None = None
     cache_write_5m_tokens: Text | None = None
     cache_write_1h_tokens: Text | None = None
-    tool_calls: Text | None = Field(None, description="A count, a list of tool names, or name -> count.")
-    size: Text | None = Field(None, description="What the metrics scale with, such as a number of tools.")
-    gold: Text | None = Field(None, description="The servers that the task needs.")
-    servers: Text | None = Field(None, description="The servers that were mounted, or that were candidates.")
-    ranking: Text | None = Field(None, description="Servers, best first.")
+    tool_calls: Text | None = Field(default=None, description="A count, a list of tool names, or name -> count.")
+    size: Text | None = Field(default=None, description="What the metrics scale with, such as a number of tools.")
+    gold: Text | None = Field(default=None, description="The servers that the task needs.")
+    servers: Text | None = Field(default=None, description="The servers that were mounted, or that were candidates.")
+    ranking: Text | None = Field(default=None, description="Servers, best first.")
 
 
 class Sidecar(Section):
@@ -67,16 +69,18 @@ class Source(Section):
 
     kind: Literal["sessions", "files", "table", "snapshots"]
     path: Text | None = Field(
-        None,
+        default=None,
         description="Relative to the manifest. For files and snapshots, a pattern with {arm}, {task}, {rep}, "
         "{setting} and {when}. Snapshots with no path are those recorded with `costreplay snapshot --arm --task`.",
     )
-    setting: Text | None = Field(None, description="Arms are compared only inside a setting.")
-    arm: Text | None = Field(None, description="The arm of every run of this source.")
-    snapshots: Text | None = Field(None, description="A pattern for `/cost` text; {when} is before or after.")
+    setting: Text | None = Field(default=None, description="Arms are compared only inside a setting.")
+    arm: Text | None = Field(default=None, description="The arm of every run of this source.")
+    snapshots: Text | None = Field(default=None, description="A pattern for `/cost` text; {when} is before or after.")
     sidecar: Sidecar | None = None
-    rows: Text | None = Field(None, description="In a JSON document, the key or dotted path of the list of runs.")
-    table: Text | None = Field(None, description="In a SQLite file, the table.")
+    rows: Text | None = Field(
+        default=None, description="In a JSON document, the key or dotted path of the list of runs."
+    )
+    table: Text | None = Field(default=None, description="In a SQLite file, the table.")
     columns: Columns = Columns()
     metrics: dict[Text, Text] = Field(default_factory=dict, description="Any other measure = its column.")
 
@@ -98,24 +102,26 @@ class Claim(Section):
 
 
 class Arm(Section):
-    label: Text | None = Field(None, description="How reports name it.")
-    branch: Texts = Field((), description="In a sessions source, its git branch. `*` is a wildcard.")
-    session: Texts = Field((), description="In a sessions source, its session ids, or their starts.")
-    subagent: Text | None = Field(None, description="In a sessions source, its subagent type.")
-    servers: Texts = Field((), description="The MCP servers that it is meant to use.")
-    forbid: Texts = Field((), description="Buckets or tool names that it must not use.")
-    settings: Text | None = Field(None, description="Its Claude Code settings file, for the deny rules.")
-    preflight: Text | None = Field(None, description="What `study preflight` wrote for this arm.")
+    label: Text | None = Field(default=None, description="How reports name it.")
+    branch: Texts = Field(default=(), description="In a sessions source, its git branch. `*` is a wildcard.")
+    session: Texts = Field(default=(), description="In a sessions source, its session ids, or their starts.")
+    subagent: Text | None = Field(default=None, description="In a sessions source, its subagent type.")
+    servers: Texts = Field(default=(), description="The MCP servers that it is meant to use.")
+    forbid: Texts = Field(default=(), description="Buckets or tool names that it must not use.")
+    settings: Text | None = Field(default=None, description="Its Claude Code settings file, for the deny rules.")
+    preflight: Text | None = Field(default=None, description="What `study preflight` wrote for this arm.")
     claim: Claim | None = None
-    discarded: Text | None = Field(None, description="Why it enters no comparison. It is still reported.")
+    discarded: Text | None = Field(default=None, description="Why it enters no comparison. It is still reported.")
     note: Text | None = None
 
 
 class Task(Section):
-    prompt: Text | None = Field(None, description="In a sessions source, text that only its first prompt contains.")
+    prompt: Text | None = Field(
+        default=None, description="In a sessions source, text that only its first prompt contains."
+    )
     kind: Text | None = None
-    expect: Texts = Field((), description="The final answer must contain all of these.")
-    gold: Texts = Field((), description="The servers that the task needs.")
+    expect: Texts = Field(default=(), description="The final answer must contain all of these.")
+    gold: Texts = Field(default=(), description="The servers that the task needs.")
     note: Text | None = None
 
 
@@ -127,7 +133,7 @@ class RunNote(Section):
     rep: NameOrNumber | None = None
     setting: Text | None = None
     passed: bool | None = None
-    discarded: Text | None = Field(None, description="Why it enters no comparison. It is still reported.")
+    discarded: Text | None = Field(default=None, description="Why it enters no comparison. It is still reported.")
     note: Text | None = None
 
 
@@ -158,14 +164,17 @@ class Manifest(Section):
     """A costreplay study: which runs there are, and what to compare."""
 
     title: Text | None = None
-    control: Text | None = Field(None, description="The arm that the others are compared with.")
-    metric: Text = Field("cost_usd", description="What is compared. Less is better.")
-    contrasts: tuple[tuple[Text, Text], ...] = Field((), description="More pairs to compare: [arm, against].")
-    tasks_per_day: float | None = Field(None, gt=0, allow_inf_nan=False, description="For a monthly projection.")
-    preflight: Text | None = Field(
-        None, description="What `study preflight` wrote. Default: preflight.json beside the manifest, if there is one."
+    control: Text | None = Field(default=None, description="The arm that the others are compared with.")
+    metric: Text = Field(default="cost_usd", description="What is compared. Less is better.")
+    contrasts: tuple[tuple[Text, Text], ...] = Field(default=(), description="More pairs to compare: [arm, against].")
+    tasks_per_day: float | None = Field(
+        default=None, gt=0, allow_inf_nan=False, description="For a monthly projection."
     )
-    columns: Columns = Field(Columns(), description="The default for every table source.")
+    preflight: Text | None = Field(
+        default=None,
+        description="What `study preflight` wrote. Default: preflight.json beside the manifest, if there is one.",
+    )
+    columns: Columns = Field(default=Columns(), description="The default for every table source.")
     metrics: dict[Text, Text] = Field(default_factory=dict, description="The default for every table source.")
     sources: tuple[Source, ...] = Field(min_length=1)
     arms: dict[Text, Arm] = Field(default_factory=dict)

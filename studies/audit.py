@@ -1,5 +1,6 @@
 """Runs every check on a study."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from .checks import evidence, outcomes, pacing, sameness, subagents, treatment
@@ -68,7 +69,8 @@ def _merged(study: Study, found: list[tuple[str | None, Fault]]) -> Fault:
     # Within a setting, two faults of one arm and task are two views of one thing, so they are not added up.
     largest = {setting: max((f for s, f in found if s == setting), key=lambda f: f.count) for setting, _ in found}
     sizes = [fault.usd for fault in largest.values() if fault.usd is not None]
-    return first._replace(
+    return replace(
+        first,
         severity="note" if is_set_aside else min((fault.severity for fault in faults), key=SEVERITIES.index),
         count=sum(fault.count for fault in largest.values()),
         message=" ".join(

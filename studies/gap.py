@@ -53,7 +53,8 @@ def split_gap(comparison: Comparison, runs: list[Run]) -> Gap | None:
         return None
     order = [*CIRCUMSTANCES, *sorted(parts, key=lambda name: (-abs(parts[name]), name))]
     ordered = {name: parts[name] for name in order if abs(parts.get(name, 0)) > 1e-9}
-    return Gap(comparison.setting, *totals, metric, len(tasks), *totals.values(), ordered)
+    arm, against = totals
+    return Gap(comparison.setting, arm, against, metric, len(tasks), totals[arm], totals[against], ordered)
 
 
 def _by_arm(runs: list[Run]) -> dict[str, list[Run]]:

@@ -31,7 +31,7 @@ def measure(reading: Reading, runs: list[Run], outside: dict[str, Outside]) -> N
     study = str(reading.study.path)
     if any(run.snapshot_ids for run in runs):
         for delta in reading.ledger.rows("study/deltas", study=study):
-            run = runs[delta["run_id"]]
+            run = runs[int(delta["run_id"])]
             run.reported_usd, run.is_counter_reset = delta["reported_usd"], delta["is_counter_reset"]
             run.reported_precision_usd = delta["reported_precision_usd"]
     session_ids = {member.session_id for run in runs for member in run.members} | outside.keys()
@@ -130,12 +130,12 @@ def _take_shares_and_calls(reading: Reading, runs: list[Run], answers: Answers) 
         if run.requests is not None:
             run.calls, run.shares = [], None if run.isolated_usd is None else {}
     for row in reading.ledger.rows("study/shares", study=study):
-        if (shares := runs[row["run_id"]].shares) is not None:
+        if (shares := runs[int(row["run_id"])].shares) is not None:
             shares[row["share"]] = row["usd"]
     for row in reading.ledger.rows("study/calls", study=study):
-        if (calls := runs[row["run_id"]].calls) is not None:
+        if (calls := runs[int(row["run_id"])].calls) is not None:
             files = (row["file_path"],) if row["file_path"] else ()
-            if runs[row["run_id"]].subagent and row["bucket"] in ("mcp", "bash-read"):
+            if runs[int(row["run_id"])].subagent and row["bucket"] in ("mcp", "bash-read"):
                 files = answers.files_named_by(row["source_id"], row["line"], row["tool_call_id"])
             calls.append(Call(row["tool_name"], row["bucket"], row["outcome"], row["command"], files))
     for run in runs:
@@ -146,7 +146,8 @@ def _take_shares_and_calls(reading: Reading, runs: list[Run], answers: Answers) 
 def _take_cohorts(reading: Reading, runs: list[Run], session_ids: set[str]) -> None:
     cohorts: dict[tuple[str, str | None], Cohort] = {}
     for row in reading.rows_for_sessions("study/cohort", session_ids):
-        cohort, names = cohorts.setdefault((row["session_id"], row["agent_id"]), Cohort()), row["names"] or []
+        cohort = cohorts.setdefault((row["session_id"], row["agent_id"]), Cohort())
+        names: list[str] = row["names"] or []
         if row["kind"] == "server":
             for name in names:
                 cohort.server_statuses.setdefault(name, set()).add(row["detail"] or "unknown")

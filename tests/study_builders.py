@@ -1,6 +1,7 @@
 """Writes small studies and reads their results."""
 
 import csv
+import json
 from datetime import timedelta
 
 from builders import START, Transcript
@@ -72,3 +73,18 @@ def write_sessions(folder, **replaced):
         for task in TASKS:
             if session := replaced.get(f"{arm}_{task}", working(opening(arm, task), task)):
                 session.save(folder / "projects")
+
+
+def block(**fields):
+    return f"Here.\n```json\n{json.dumps(fields)}\n```"
+
+
+def delegate(folder, parent, *agents, is_error=False):
+    """Starts the subagents, each a type and what it does, in one message."""
+    calls = [(parent.new_id("call"), "Agent", {"subagent_type": kind, "prompt": "Where is it?"}) for kind, _ in agents]
+    parent.warm_reply(calls=calls)
+    for (call, _, _), (_, work) in zip(calls, agents, strict=True):
+        work(Transcript(agent=call, start=parent.now).prompt("Where is it?")).save(folder / "projects")
+    for call, _, _ in calls:
+        parent.result(call, is_error=is_error, toolUseResult={"agentId": call})
+    return parent

@@ -53,7 +53,8 @@ def test_recorded_requests_agree_with_what_the_api_served(shared_data, tmp_path)
         held = query(
             tmp_path / folder.name,
             """select split_part(request_id, ':', 1), input_tokens, output_tokens, cache_read_tokens,
-            cache_write_5m_tokens + cache_write_1h_tokens from requests where not is_lower_bound and purpose = 'turn'""",
+            cache_write_5m_tokens + cache_write_1h_tokens from requests
+            where not is_lower_bound and purpose = 'turn'""",
         )
         assert {name: tuple(counts) for name, *counts in held}.items() <= served.items(), folder.name
         checked += len(held)

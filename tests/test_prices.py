@@ -67,7 +67,8 @@ def test_a_users_file_reprices_history_and_a_mistake_in_it_changes_nothing(proje
     assert query(store, costs) == [(None,), (None,), (15,)]
     (file := tmp_path / "mine.toml").write_text(
         f"""aliases = {{ "{ARN}" = "claude-opus-4-6" }}
-        prices = [{{ model = "local", input = 10, output = 2 }}, {{ model = "claude-sonnet-4-6", input = 1, output = 7 }}]"""
+        prices = [{{ model = "local", input = 10, output = 2 }},
+                  {{ model = "claude-sonnet-4-6", input = 1, output = 7 }}]"""
     )
     costreplay("prices", file)
     assert query(store, costs) == [(25,), (3,), (7,)]

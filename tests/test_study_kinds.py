@@ -3,7 +3,7 @@
 import json
 
 from builders import Transcript
-from study_builders import faults, one, results
+from study_builders import block, delegate, faults, one, results
 
 PAIRED = """control = "plain"
 sources = [{ kind = "sessions", path = "projects" }]
@@ -12,21 +12,6 @@ judge = { subagent = "judge", agent_a = "mcp", agent_b = "plain" }
 tasks.Q.prompt = "Where is it"
 """
 JSONL = '[[sources]]\nkind = "table"\npath = "runs.jsonl"\n'
-
-
-def block(**fields):
-    return f"Here.\n```json\n{json.dumps(fields)}\n```"
-
-
-def delegate(folder, parent, *agents, is_error=False):
-    """Starts the subagents, each a type and what it does, in one message."""
-    calls = [(parent.new_id("call"), "Agent", {"subagent_type": kind, "prompt": "Where is it?"}) for kind, _ in agents]
-    parent.warm_reply(calls=calls)
-    for (call, _, _), (_, work) in zip(calls, agents, strict=True):
-        work(Transcript(agent=call, start=parent.now).prompt("Where is it?")).save(folder / "projects")
-    for call, _, _ in calls:
-        parent.result(call, is_error=is_error, toolUseResult={"agentId": call})
-    return parent
 
 
 def test_sequential_agents_a_judge_with_tools_and_one_that_is_asked_twice(tmp_path):

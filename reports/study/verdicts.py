@@ -118,8 +118,9 @@ def tests_table(voice: Voice, comparisons: list[Comparison]) -> Table:
 def kinds_table(voice: Voice, comparisons: list[Comparison]) -> Table | None:
     rows: list[list[Text]] = []
     for comparison in comparisons:
-        rows += [[voice.pair(comparison), "", "", ""]] if comparison.by_kind and len(comparisons) > 1 else []
-        rows += [
+        if comparison.by_kind and len(comparisons) > 1:
+            rows.append([voice.pair(comparison), "", "", ""])
+        rows.extend(
             [
                 f"{INDENT}{kind}",
                 times(own.ratio.value) if own.ratio else "none",
@@ -127,7 +128,7 @@ def kinds_table(voice: Voice, comparisons: list[Comparison]) -> Table | None:
                 f"{own.cheaper_on} of {own.tasks}",
             ]
             for kind, own in comparison.by_kind.items()
-        ]
+        )
     footnote = "Descriptive: these intervals are not corrected for looking at several kinds."
     return Table(["Kind of task", "Typical", "95% interval", "Lower on"], rows, footnote=footnote) if rows else None
 

@@ -15,11 +15,11 @@ with members as (
         paced.carried_tokens as carried_in_tokens,
         paced.gap_seconds,
         if(paced.miss_cause = 'idle', paced.rebuild_usd, 0) as idle_usd,
-        paced.miss_cause is not distinct from 'idle' as is_idle_miss,
+        coalesce(paced.miss_cause = 'idle', false) as is_idle_miss,
         case
             when priced.cache_write_5m_tokens + priced.cache_write_1h_tokens > 0
                 then priced.cache_write_1h_tokens / (priced.cache_write_5m_tokens + priced.cache_write_1h_tokens)
-            else (paced.lifetime_seconds is not distinct from 3600)::double
+            else if(paced.lifetime_seconds = 3600, 1, 0)
         end as share_1h
     from study_members
     inner join placed_requests as placed

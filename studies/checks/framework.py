@@ -12,7 +12,8 @@ Severity = Literal["blocking", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("blocking", "warning", "note")
 
 
-class Fault(NamedTuple):
+@dataclass(frozen=True)
+class Fault:
     """`message` holds only figures and names from the manifest. Text from transcripts goes in the last two."""
 
     severity: Severity

@@ -40,9 +40,9 @@ def incomplete(scope: Scope) -> Iterator[Fault]:
             ),
             default=None,
         )
-        saving = cheapest - fmean(own) if own and cheapest else 0
-        if is_saving := cheapest is not None and saving > _NOTICEABLE_SAVING * cheapest:
-            message += f" That looks like a saving: {percent(saving / cheapest)} below the cheapest arm that passed."
+        saving = 1 - fmean(own) / cheapest if own and cheapest else 0
+        if is_saving := saving > _NOTICEABLE_SAVING:
+            message += f" That looks like a saving: {percent(saving)} below the cheapest arm that passed."
         missing = list(dict.fromkeys(text for run in failed for text in run.missing_from_answer))
         yield Fault(
             "blocking" if is_saving and _is_called_cheaper(scope, arm) else "warning",
@@ -50,7 +50,7 @@ def incomplete(scope: Scope) -> Iterator[Fault]:
             task,
             len(failed),
             message,
-            saving * len(own) if is_saving and metric.endswith("_usd") else None,
+            saving * (cheapest or 0) * len(own) if is_saving and metric.endswith("_usd") else None,
             f"Its answer lacks {listed(missing, 4)}." if missing else "",
         )
 
@@ -148,7 +148,7 @@ def unreconciled(scope: Scope) -> Iterator[Fault]:
         apart = [(run, gap) for run in runs if not run.is_counter_reset and (gap := _unexplained(run))]
         reset = [run for run in runs if run.is_counter_reset]
         sentences: list[str] = []
-        size = sum(abs(gap) for _, gap in apart)
+        size = sum(gap for _, gap in apart)
         if apart:
             sentences.append(
                 f"In {len(apart)} of {counted(len(runs), 'run')} of {scope.label(arm)}, the reported and the "
@@ -164,13 +164,11 @@ def unreconciled(scope: Scope) -> Iterator[Fault]:
 
 
 def _unexplained(run: Run) -> float:
-    """Zero if within tolerance."""
+    """The size of the gap, or zero if it is within tolerance."""
     reported = run.reported_usd or 0
-    gaps = [reported - cost for cost in (run.cost_usd, run.short_cache_usd) if cost is not None]
-    gap = min([*gaps, *([] if run.unexplained_usd is None else [run.unexplained_usd])], key=abs)
-    return (
-        gap if abs(gap) > run.reported_precision_usd + max(_TOLERATED_GAP_USD, _TOLERATED_GAP_SHARE * reported) else 0
-    )
+    gaps = [abs(reported - cost) for cost in (run.cost_usd, run.short_cache_usd) if cost is not None]
+    gap = min(gaps if run.unexplained_usd is None else [*gaps, abs(run.unexplained_usd)])
+    return gap if gap > run.reported_precision_usd + max(_TOLERATED_GAP_USD, _TOLERATED_GAP_SHARE * reported) else 0
 
 
 def _ended(cause: str) -> str:

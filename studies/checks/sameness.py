@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from ...models.formats import counted, duration, listed
 from ..compliance import names_tool
@@ -27,28 +28,24 @@ def cohort_mismatch(scope: Scope) -> Iterator[Fault]:
         ("set of built-in tools", "warning", _built_in_tools(scope)),
     ]
     needing(scope.kept, lambda run: any(read(run) for *_, read in traits), "the runs record no model, client or tools")
-    odd = [(name, severity, *_odd_ones(scope, read)) for name, severity, read in traits]
+    odd = {name: _odd_ones(scope, read) for name, _, read in traits}
     arms = by_arm(scope.kept)
     for arm, runs in arms.items():
-        found: list[tuple[str, Severity, str, list[tuple[Run, str]]]] = [
-            # A difference of tools that every arm has some of favours none.
-            (
-                name,
-                "note" if "tools" in name and len({run.arm for run, _ in others}) == len(arms) else severity,
-                usual,
-                own,
-            )
-            for name, severity, usual, others in odd
-            if (own := [(run, value) for run, value in others if run.arm == arm])
-        ]
-        if found:
-            affected = list({id(run): run for *_, own in found for run, _ in own}.values())
-            message = " ".join(
-                f"{len(own)} of {counted(len(runs), 'run')} of {scope.label(arm)} had another {name} than most."
-                for name, _, _, own in found
-            )
-            detail = " ".join(_contrast(name, usual, [value for _, value in own]) for name, _, usual, own in found)
-            yield Fault(found[0][1], arm, only_task(affected), len(affected), message, detail=detail)
+        faults: list[Fault] = []
+        affected: dict[int, Run] = {}
+        for name, severity, _ in traits:
+            usual, others = odd[name]
+            if own := [(run, value) for run, value in others if run.arm == arm]:
+                affected |= {id(run): run for run, _ in own}
+                # A difference of tools that every arm has some of favours none.
+                is_even = "tools" in name and len({run.arm for run, _ in others}) == len(arms)
+                message = (
+                    f"{len(own)} of {counted(len(runs), 'run')} of {scope.label(arm)} had another {name} than most."
+                )
+                detail = _contrast(name, usual, [value for _, value in own])
+                faults.append(Fault("note" if is_even else severity, arm, None, 0, message, detail=detail))
+        # The audit joins the faults of one arm and task.
+        yield from (replace(fault, task=only_task(affected.values()), count=len(affected)) for fault in faults)
 
 
 @check(

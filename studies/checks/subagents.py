@@ -37,7 +37,7 @@ def self_report(scope: Scope) -> Iterator[Fault]:
     reporting = needing(scope.runs, lambda run: self_reported_calls(run) is not None, "no run reports its tool calls")
     for (arm, task), runs in by_cell(run for run in reporting if self_reported_calls(run) != run.tool_calls).items():
         said, made = (listed([str(count(run)) for run in runs]) for count in (self_reported_calls, _calls_made))
-        message = f"{scope.label(arm)} reported {said} tool calls on {task}; its transcript has {made}."
+        message = f"{scope.label(arm)} put its tool calls on {task} at {said}; its transcript has {made}."
         yield Fault("warning", arm, task, len(runs), message)
 
 
