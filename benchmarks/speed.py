@@ -74,22 +74,21 @@ def measure(bench: Bench, ccusage: str, rounds: int, byte_count: int) -> None:
             "first `daily`, into an empty store": daily,
             "`daily`, nothing new": daily,
             "`daily`, one session grew": daily,
-            "first usage report": report,
-            "usage report again": report,
+            "first report, which loads the rest": report,
+            "usage report from a filled store": report,
         }.items():
             if "grew" in name:
                 bench.grow_a_session()
             times.setdefault(name, []).append(bench.seconds(*command))
     bench.empty_store()
-    peaks = {"ccusage": theirs, "first `daily`": daily, "first usage report": report}
+    peaks = {"ccusage": theirs, "first `daily`": daily, "first report": report}
     memory = {name: bench.peak_bytes(*command) for name, command in peaks.items()}
     stored = sum(path.stat().st_size for path in bench.store.rglob("*") if path.is_file())
     base = median(next(iter(times.values())))
     print(f"{byte_count / 1e9:.2f} GB, {os.cpu_count()} cores, the median of {rounds} rounds")
     for name, seconds in times.items():
-        print(
-            f"{name:36} {median(seconds):6.2f} s  {median(seconds) / base:5.2f} x  ({min(seconds):.2f} to {max(seconds):.2f})"
-        )
+        spread = f"{min(seconds):.2f} to {max(seconds):.2f}"
+        print(f"{name:36} {median(seconds):6.2f} s  {median(seconds) / base:5.2f} x  ({spread})")
     for name, peak in memory.items():
         print(f"peak memory, {name:23} {peak / 1e6:6.0f} MB")
     print(f"{'store size':36} {stored / 1e6:6.0f} MB  {stored / byte_count:.1%} of the input")

@@ -15,13 +15,15 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def open_store(store: Path | None, *, refresh: bool = False, run_jobs: "RunJobs | None" = None) -> Generator["Ledger"]:
+def open_store(
+    store: Path | None, *, refresh: bool = False, only_costs: bool = False, run_jobs: "RunJobs | None" = None
+) -> Generator["Ledger"]:
     """With `refresh`, first reads what is new in Claude Code's own folders."""
     from ..ledger.ledger import Host, open_ledger
     from ..ledger.location import store_folder
     from ..ledger.pool import in_processes
 
-    with open_ledger(store_folder(store), Host(warn, run_jobs or in_processes(), _show_progress)) as ledger:
+    with open_ledger(store_folder(store), Host(warn, run_jobs or in_processes(), _show_progress, only_costs)) as ledger:
         if refresh:
             scan = ledger.ingest()
             for message in scan.unreadable:

@@ -182,7 +182,7 @@ def blocks(
     """
     filters = parse_filters(since, until, timezone, project, branch, label)
     layout = _layout(filters, as_json, as_csv, breakdown, by_label)
-    with open_store(store, refresh=not no_refresh) as ledger:
+    with open_store(store, refresh=not no_refresh, only_costs=True) as ledger:
         now = utc_now()
         found, note = usage_by_block(ledger, filters, now, by_label), untimed_note(ledger, filters)
         starts = [block.started_at for block in found if not block.is_gap]
@@ -212,7 +212,7 @@ def _by_period(
     no_refresh: bool,
     week_start: int = SUNDAY,
 ) -> None:
-    with open_store(store, refresh=not no_refresh) as ledger:
+    with open_store(store, refresh=not no_refresh, only_costs=True) as ledger:
         rows, note = usage_by_period(ledger, filters, period, week_start, layout.by), untimed_note(ledger, filters)
         if not rows:
             warn(nothing_matches(ledger, filters))

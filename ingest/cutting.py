@@ -44,7 +44,9 @@ def new_pieces(
         else:
             generation, start_byte, line = archived.generation, last.start_byte, last.first_line
     file.seek(start_byte)
+    before: tuple[Piece, bytes] | None = None
     for run in _runs_of_lines(file) if kind in recognise.LINE_KINDS else _whole(file):
+        line = next_line(*before) if before else line
         piece = Piece(
             path=path,
             kind=kind,
@@ -57,9 +59,9 @@ def new_pieces(
             modified_at=modified_at,
             refusal=None if run.content else _TOO_LONG,
         )
-        yield piece, run.content
+        before = piece, run.content
+        yield before
         start_byte += run.byte_count
-        line = next_line(piece, run.content)
 
 
 def next_line(piece: Piece, content: bytes) -> int:

@@ -1,4 +1,4 @@
-"""Writes a lost piece anew from the file that it was cut from."""
+"""Writes a piece anew: a lost one from the file that it was cut from, or a restored one without forgotten lines."""
 
 from datetime import UTC
 from pathlib import Path
@@ -13,6 +13,8 @@ from .sieve import Sieve
 
 def heal(archive: Archive, forgotten_folder: Path, piece_id: int, known: dict[str, Any] | None) -> bool:
     """False unless the source still has the very same bytes. `known` is the database's row for the piece."""
+    # So that it can be named, and restored from a backup, by itself.
+    archive.loosen(piece_id)
     try:
         piece = _header_from(known) if known else archive.header(piece_id)
     except (DamagedPieceError, msgspec.ValidationError):
@@ -32,6 +34,11 @@ def heal(archive: Archive, forgotten_folder: Path, piece_id: int, known: dict[st
         return False
     archive.write(piece, Sieve.of(forgotten_folder).blank(piece, content))
     return True
+
+
+def blank(archive: Archive, forgotten_folder: Path, piece_id: int) -> None:
+    piece, content = archive.read(piece_id)
+    archive.write(piece, Sieve.of(forgotten_folder).blank(piece, content))
 
 
 def _header_from(row: dict[str, Any]) -> Piece:

@@ -8,6 +8,9 @@ from .discovery import Found
 # Raise this when a reader makes different rows from the same bytes: stores then replay their archive.
 READER_VERSION = 1
 
+# All that costs are computed from. To skim is to read for these alone, in about half the time.
+COST_TABLES = ("seen_responses", "seen_marks", "seen_prompts", "seen_totals")
+
 PIECE_SUFFIX = ".zst"
 DAMAGED_STAMP = "damaged"
 MISSING_STAMP = "missing"
@@ -39,6 +42,7 @@ class Job(NamedTuple):
     files: list[tuple[Found, Archived | None]]
     # Pieces that are in the archive but not in the database.
     piece_ids: list[int]
+    is_skimming: bool = False
 
 
 class Examined(NamedTuple):
@@ -55,6 +59,8 @@ class Done(NamedTuple):
     # A JSON Lines file of rows for each table.
     staged: dict[str, Path]
     examined: list[Examined]
+    # Pieces that still hold forgotten lines. Workers leave them, since others may be reading their pack.
+    to_blank: tuple[int, ...] = ()
 
 
 def piece_path(archive_folder: Path, piece_id: int) -> Path:

@@ -13,6 +13,7 @@ from .decoding import DECODE_ERRORS, decode_record, salvage, whole_objects
 from .records import Record, text_or_none
 from .redacted import read_redacted
 from .rows import Agent, Problem, Row
+from .skimming import skim
 from .status_line import read_statuses
 from .transcript import TranscriptReader
 
@@ -27,7 +28,9 @@ def is_readable(kind: str) -> bool:
     return kind in _READERS
 
 
-def read_piece(piece: Piece, content: bytes) -> Reading:
+def read_piece(piece: Piece, content: bytes, is_skimming: bool = False) -> Reading:
+    if is_skimming and piece.kind == recognise.TRANSCRIPT and not piece.refusal:
+        return _skim(piece, content)
     if piece.refusal:
         return Reading([_problem(piece, piece.first_line, piece.refusal)])
     return _READERS[piece.kind](piece, content)
@@ -35,7 +38,11 @@ def read_piece(piece: Piece, content: bytes) -> Reading:
 
 def records_of(piece: Piece, content: bytes) -> Iterator[tuple[int, Record | str]]:
     """Each record with its line number, and for a line that was not fully read, the reason."""
-    for number, line in enumerate(_lines(piece, content), piece.first_line):
+    return _decoded(piece, enumerate(_lines(piece, content), piece.first_line))
+
+
+def _decoded(piece: Piece, lines: Iterator[tuple[int, bytes]]) -> Iterator[tuple[int, Record | str]]:
+    for number, line in lines:
         try:
             yield number, decode_record(line)
         except DECODE_ERRORS:
@@ -54,8 +61,16 @@ def _lines(piece: Piece, content: bytes) -> Iterator[bytes]:
 
 
 def _read_records(piece: Piece, content: bytes) -> Reading:
+    return _feed(TranscriptReader(piece), piece, records_of(piece, content))
+
+
+def _skim(piece: Piece, content: bytes) -> Reading:
     reader = TranscriptReader(piece)
-    for number, record in records_of(piece, content):
+    return _feed(reader, piece, _decoded(piece, skim(reader, content, piece.first_line)))
+
+
+def _feed(reader: TranscriptReader, piece: Piece, records: Iterator[tuple[int, Record | str]]) -> Reading:
+    for number, record in records:
         if isinstance(record, str):
             reader.rows.append(_problem(piece, number, record))
             continue

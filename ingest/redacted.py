@@ -11,17 +11,17 @@ import msgspec
 
 from .archive import Piece
 from .decoding import DECODE_ERRORS
-from .responses import signature_of
+from .responses import request_id_of, signature_of
 from .rows import Agent, Call, InlineLine, Mark, Problem, Prompt, Response, Result, Row, Total, plausible_utc
 
 _PLACE = "line session_id logged_at"
 FIELDS: dict[type[Row], list[str]] = {
     kind: f"{_PLACE} {names}".split()
     for kind, names in {
-        Response: "request_id purpose model input_tokens output_tokens cache_read_tokens cache_write_5m_tokens "
+        Response: "request_name purpose model input_tokens output_tokens cache_read_tokens cache_write_5m_tokens "
         "cache_write_1h_tokens output_bytes last_line ended_at api_request_id request_ref stop_reason web_searches "
         "is_fast is_us_only miss_reason thread_key is_stream is_nested cwd git_branch client_version",
-        Call: "tool_call_id request_id tool_name command agent_type agent_prompt",
+        Call: "tool_call_id request_name tool_name command agent_type agent_prompt",
         Result: "tool_call_id outcome result_bytes other_blocks",
         Prompt: "uuid kind prompt cwd git_branch client_version",
         Mark: "kind thread_key detail",
@@ -60,10 +60,11 @@ def _row(given: dict[str, Any], file: dict[str, int]) -> Row:
     _check_numbers(values)
     if kind is Call:
         file = file | {"signature": signature_of(given["tool_name"], values["command"])}
-    row = msgspec.convert(values | file, kind)
-    for name in values:
-        if isinstance(moment := getattr(row, name), datetime):
-            setattr(row, name, plausible_utc(moment))
+    name = values.get("request_name")
+    row = msgspec.convert(values | file | {"request_id": request_id_of(name) if isinstance(name, str) else None}, kind)
+    for field in values:
+        if isinstance(moment := getattr(row, field), datetime):
+            setattr(row, field, plausible_utc(moment))
     return row
 
 

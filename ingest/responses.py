@@ -34,21 +34,27 @@ class Responses:
         self._open: dict[tuple[str, str | None, bool | None], Response] = {}
 
     def read(self, place: Place, record: Record, message: Message, thread: Thread, purpose: str = "turn") -> None:
-        request_id = None
-        blocks = message.content if isinstance(message.content, list) else []
-        if usage := message.usage:
-            message_id = message.id or record.request_id or record.uuid or _name_by_place(place)
-            response = self._fold(place, record, message, thread, message_id, usage, purpose)
-            request_id = response.request_id
-            for block in blocks:
+        response = self.read_usage(place, record, message, thread, purpose)
+        if response and message.diagnostics and (reason := message.diagnostics.cache_miss_reason) and reason.type:
+            response.miss_reason = max(response.miss_reason or "", reason.type)
+        for block in message.content if isinstance(message.content, list) else ():
+            if response:
                 response.output_bytes += len(block.text or block.input)
-            for number, iteration in enumerate(usage.iterations or ()):
-                if side_purpose := _PURPOSE_BY_ITERATION.get(iteration.type or ""):
-                    side_id = f"{request_id}/{side_purpose}-{number}"
-                    self._fold(place, record, message, thread, side_id, iteration, side_purpose)
-        for block in blocks:
             if block.type == "tool_use" and block.id:
-                self._rows.append(_call(place, block, block.id, request_id))
+                self._rows.append(_call(place, block, block.id, response))
+
+    def read_usage(
+        self, place: Place, record: Record, message: Message, thread: Thread, purpose: str = "turn"
+    ) -> Response | None:
+        if (usage := message.usage) is None:
+            return None
+        message_id = message.id or record.request_id or record.uuid or _name_by_place(place)
+        response = self._fold(place, record, message, thread, message_id, usage, purpose)
+        for number, iteration in enumerate(usage.iterations) if usage.iterations else ():
+            if side_purpose := _PURPOSE_BY_ITERATION.get(iteration.type or ""):
+                side_id = f"{response.request_name}/{side_purpose}-{number}"
+                self._fold(place, record, message, thread, side_id, iteration, side_purpose)
+        return response
 
     def _fold(
         self, place: Place, record: Record, message: Message, thread: Thread, name: str, usage: Usage, purpose: str
@@ -56,13 +62,14 @@ class Responses:
         fresh, read = usage.input_tokens or 0, usage.cache_read_input_tokens or 0
         written_5m, written_1h = usage.writes_by_lifetime()
         # Some relays give every response one id. The input-side counts, fixed within a response, tell them apart.
-        request_id = f"{name}:{fresh}:{read}:{written_5m + written_1h}"
-        key = (request_id, place[3], thread.is_nested)
+        request_name = f"{name}:{fresh}:{read}:{written_5m + written_1h}"
+        key = (request_name, place[3], thread.is_nested)
         response = self._open.get(key)
         if response is None:
             response = self._open[key] = Response(
                 *place,
-                request_id=request_id,
+                request_name=request_name,
+                request_id=request_id_of(request_name),
                 purpose=purpose,
                 model=usage.model or message.model,
                 input_tokens=fresh,
@@ -91,17 +98,21 @@ class Responses:
 
 def _take_in_late_counts(response: Response, message: Message, usage: Usage) -> None:
     """These can first appear, or grow, on a response's later lines. The largest wins, here as in the models."""
-    response.output_tokens = max(response.output_tokens, usage.output_tokens or 0)
-    if message.stop_reason:
-        response.stop_reason = max(response.stop_reason or "", message.stop_reason)
+    if usage.output_tokens and usage.output_tokens > response.output_tokens:
+        response.output_tokens = usage.output_tokens
+    if message.stop_reason and message.stop_reason > (response.stop_reason or ""):
+        response.stop_reason = message.stop_reason
     if usage.server_tool_use and (searches := usage.server_tool_use.web_search_requests):
         response.web_searches = max(response.web_searches or 0, searches)
     if usage.speed == "fast":
         response.is_fast = True
     if usage.inference_geo == "us":
         response.is_us_only = True
-    if message.diagnostics and (reason := message.diagnostics.cache_miss_reason) and reason.type:
-        response.miss_reason = max(response.miss_reason or "", reason.type)
+
+
+def request_id_of(request_name: str) -> int:
+    """Every model carries this. As text, it would make the database half as large again."""
+    return xxh3_64_intdigest(request_name.encode()) >> 1
 
 
 def signature_of(tool_name: str, command: str | None) -> int:
@@ -114,7 +125,7 @@ def _name_by_place(place: Place) -> str:
     return f"line-{xxh3_64_intdigest(repr(place[2:]).encode()):x}"
 
 
-def _call(place: Place, block: Block, tool_call_id: str, request_id: str | None) -> Call:
+def _call(place: Place, block: Block, tool_call_id: str, response: Response | None) -> Call:
     name = block.name or "unknown"
     try:
         given = _decode_input(block.input)
@@ -126,7 +137,8 @@ def _call(place: Place, block: Block, tool_call_id: str, request_id: str | None)
     call = Call(
         *place,
         tool_call_id=tool_call_id,
-        request_id=request_id,
+        request_name=response.request_name if response else None,
+        request_id=response.request_id if response else None,
         tool_name=name,
         signature=signature_of(name, command),
         command=command,

@@ -21,7 +21,8 @@ class Row(Struct, omit_defaults=True, gc=False):
 
 class Response(Row, kw_only=True):
     table = "seen_responses"
-    request_id: str
+    request_name: str
+    request_id: int
     purpose: str
     model: str | None
     input_tokens: int
@@ -50,7 +51,8 @@ class Response(Row, kw_only=True):
 class Call(Row, kw_only=True):
     table = "seen_calls"
     tool_call_id: str
-    request_id: str | None
+    request_name: str | None
+    request_id: int | None
     tool_name: str
     signature: int
     command: str | None = None

@@ -1,5 +1,6 @@
 """A worker process: jobs arrive on stdin and their results leave on stdout, pickled."""
 
+import gc
 import os
 import pickle
 import sys
@@ -12,6 +13,8 @@ from .worker import run_job
 
 def serve() -> None:
     """The main thread only listens, so it sees at once that the parent has ended, however that came about."""
+    # Rows hold no cycles worth looking for as they are made.
+    gc.set_threshold(100_000)
     with ThreadPoolExecutor(1) as thread:
         try:
             while True:

@@ -10,8 +10,9 @@ import msgspec
 
 from .archive import Piece
 from .cutting import next_line
+from .jobs import COST_TABLES
 from .readers import Reading, read_piece
-from .rows import Problem, Row
+from .rows import Problem, Prompt, Response, Row
 
 # The database reads rows of up to 16 MiB.
 _LONGEST_ROW_BYTES = 8 * 1024**2
@@ -22,9 +23,9 @@ _LONGEST_ENTRY = 1000
 _encoder = msgspec.json.Encoder()
 
 
-def rows_of(piece: Piece, content: bytes) -> Reading:
+def rows_of(piece: Piece, content: bytes, is_skimming: bool = False) -> Reading:
     try:
-        return read_piece(piece, content)
+        return read_piece(piece, content, is_skimming)
     except MemoryError:
         raise
     except Exception as error:
@@ -32,12 +33,23 @@ def rows_of(piece: Piece, content: bytes) -> Reading:
         return _only_a_problem(piece, reason)
 
 
-def staged_rows(piece: Piece, content: bytes) -> dict[str, bytes]:
+def staged_rows(piece: Piece, content: bytes, is_skimming: bool) -> dict[str, bytes]:
     """By table."""
-    staged = _encode(piece, content, rows_of(piece, content))
+    reading = rows_of(piece, content, is_skimming)
+    if is_skimming:
+        reading = reading._replace(rows=[_without_text(row) for row in reading.rows if row.table in COST_TABLES])
+    staged = _encode(piece, content, reading)
     if len(staged["pieces"]) > _LONGEST_ROW_BYTES:
         return _encode(piece, content, _only_a_problem(piece, "archived, but it names too many sessions to be read"))
     return staged
+
+
+def _without_text(row: Row) -> Row:
+    if isinstance(row, Response):
+        row.request_name, row.api_request_id, row.ended_at = "", None, None
+    elif isinstance(row, Prompt):
+        row.prompt = None
+    return row
 
 
 def _only_a_problem(piece: Piece, reason: str) -> Reading:

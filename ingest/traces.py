@@ -128,7 +128,7 @@ def _of_rows(rows: list[Row]) -> Trace:
 def _marks(rows: Iterable[Row]) -> Iterator[int]:
     for row in rows:
         if isinstance(row, Response):
-            yield fingerprint("request", row.request_id)
+            yield fingerprint("request", row.request_name)
         elif isinstance(row, Call):
             yield fingerprint("call", row.tool_call_id)
         elif isinstance(row, Result) and row.result_bytes is not None:

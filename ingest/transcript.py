@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import PurePath
+from typing import cast
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -60,6 +61,13 @@ class TranscriptReader:
         place = (self._piece_id, self._source_id, line, session_id, logged_at)
         is_subagents = record.is_sidechain or record.agent_id or record.parent_tool_use_id
         reader(place, record, self._subagent_thread(place, record) if is_subagents else MAIN_THREAD)
+
+    def read_cost(self, line: int, record: Record) -> None:
+        """Of a response whose content was not decoded."""
+        session_id = record.session_id or record.stream_session_id or self._file_stem
+        place = (self._piece_id, self._source_id, line, session_id, plausible_utc(record.timestamp))
+        key = record.agent_id or record.parent_tool_use_id or (record.is_sidechain and (record.uuid or "sidechain"))
+        self._responses.read_usage(place, record, cast("Message", record.message), Thread(key) if key else MAIN_THREAD)
 
     def _subagent_thread(self, place: Place, record: Record) -> Thread:
         if record.agent_id or record.parent_tool_use_id:

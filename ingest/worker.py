@@ -1,6 +1,7 @@
 """The work of one process: archive what is new in some files, and stage their rows as JSON Lines."""
 
 import os
+from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -14,6 +15,7 @@ from .jobs import DAMAGED_STAMP, Archived, Done, Examined, Job
 from .sieve import Sieve
 from .staging import staged_rows
 
+_ROW_BUFFER_BYTES = 8 * 1024**2
 _YEAR_2200 = 7_258_118_400
 
 
@@ -22,7 +24,8 @@ def run_job(job: Job) -> Done:
     worker = _Worker(job)
     examined = [worker.read_file(found, archived) for found, archived in job.files]
     examined += filter(None, map(worker.adopt, job.piece_ids))
-    return Done(worker.staged, examined)
+    worker.flush()
+    return Done(worker.staged, examined, tuple(worker.sifted))
 
 
 class _UnreadableError(Exception):
@@ -32,7 +35,11 @@ class _UnreadableError(Exception):
 class _Worker:
     def __init__(self, job: Job) -> None:
         self.staged: dict[str, Path] = {}
+        self.sifted: list[int] = []
+        self._rows: dict[str, list[bytes]] = defaultdict(list)
+        self._row_bytes = 0
         self._archive = Archive(job.archive_folder)
+        self._is_skimming = job.is_skimming
         self._sieve = Sieve.of(job.forgotten_folder)
         self._stem = job.staging_folder / os.urandom(8).hex()
 
@@ -48,7 +55,7 @@ class _Worker:
                     examined = examined._replace(kind=kind_of(file))
                 for piece, content in self._sieve.sift(_pieces(file, found, examined.kind, archived)):
                     examined = examined._replace(new_bytes=examined.new_bytes + len(content))
-                    self._archive.write(piece, content)
+                    self._archive.add(piece, content)
                     self._stage(piece, content)
         except _UnreadableError as error:
             # No stamp, so that the next ingest tries again.
@@ -63,14 +70,27 @@ class _Worker:
         # It may have come from a backup, or from the status line.
         left = self._sieve.blank(piece, content)
         if left != content:
-            self._archive.write(piece, left)
+            self.sifted.append(piece_id)
         self._stage(piece, left)
         return None
 
+    def flush(self) -> None:
+        self._archive.flush()
+        self._write_rows()
+
     def _stage(self, piece: Piece, content: bytes) -> None:
-        for table, lines in staged_rows(piece, content).items():
+        for table, lines in staged_rows(piece, content, self._is_skimming).items():
+            self._rows[table].append(lines)
+            self._row_bytes += len(lines)
+        if self._row_bytes > _ROW_BUFFER_BYTES:
+            self._write_rows()
+
+    def _write_rows(self) -> None:
+        for table, parts in self._rows.items():
             with self.staged.setdefault(table, self._stem.with_suffix(f".{table}")).open("ab") as file:
-                file.write(lines)
+                file.write(b"".join(parts))
+        self._rows.clear()
+        self._row_bytes = 0
 
 
 def _pieces(file: BinaryIO, found: Found, kind: str | None, archived: Archived | None) -> Iterator[tuple[Piece, bytes]]:

@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import msgspec
 
-from ..ingest.archive import Archive, DamagedPieceError, Piece, read_header, unpack
+from ..ingest.archive import Archive, DamagedPieceError, Piece, decode, read_header
 from ..ingest.disk import replacing
 from ..ingest.readers import is_readable
 from ..ingest.rows import plausible_utc
@@ -47,7 +47,7 @@ def write_bundle(path: Path, label: str, is_redacted: bool, pieces: Iterable[tup
     packer = Archive(path.parent)
     with replacing(path) as unfinished, ZipFile(unfinished, "w") as bundle:
         for number, (piece, content) in enumerate(pieces):
-            bundle.writestr(ZipInfo(f"pieces/{number}.zst"), packer.pack(piece, content))
+            bundle.writestr(ZipInfo(f"pieces/{number}.zst"), packer.encode(piece, content))
         manifest = Manifest(FORMAT, label, is_redacted, len(bundle.namelist()))
         bundle.writestr(ZipInfo(_MANIFEST), msgspec.json.encode(manifest))
 
@@ -80,7 +80,7 @@ class Bundle:
 
     def content(self, member: ZipInfo) -> bytes:
         with self._reading(), self._zip.open(member) as file:
-            return unpack(file)[1]
+            return decode(file)[1]
 
     def _manifest(self) -> Manifest:
         if _MANIFEST not in self._zip.namelist():

@@ -61,7 +61,7 @@ class StoreFolder:
 
     def _has_only_pieces(self, names: set[str]) -> bool:
         """An archive that was restored by itself."""
-        return names - _HARMLESS == {self.archive.name} and any(self.archive.glob(f"{'[0-9a-f]' * 16}.zst"))
+        return names - _HARMLESS == {self.archive.name} and any(self.archive.glob(f"*{'[0-9a-f]' * 16}.zst"))
 
     def _refuse_newer_format(self) -> None:
         try:

@@ -3,18 +3,23 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from xxhash import xxh3_64_hexdigest
 
 from ..ingest.discovery import Found, default_folders, find_files
 from ..ingest.disk import UNFINISHED_SUFFIX
 from ..ingest.jobs import DAMAGED_STAMP, MISSING_STAMP, Archived, Done, Examined, Job, Span, piece_id_of, piece_path
+from ..ingest.packs import sum_of_ids, sum_of_names
 from ..sql.database import Database, Row, query_text, seen_tables
 from ..sql.runner import last_load_number
 from .folder import StoreFolder
 from .pool import RunJobs
+
+if TYPE_CHECKING:
+    from ..ingest.archive import Archive
 
 # Large enough that starting a process pays, and small enough to keep all workers busy to the end.
 _JOB_BYTES = 24 * 1024**2
@@ -47,9 +52,18 @@ class Scan(NamedTuple):
 
 
 class Intake:
-    def __init__(self, folder: StoreFolder, database: Database, run_jobs: RunJobs, progress: Progress | None) -> None:
+    def __init__(
+        self,
+        folder: StoreFolder,
+        database: Database,
+        run_jobs: RunJobs,
+        progress: Progress | None,
+        *,
+        is_skimming: bool,
+    ) -> None:
         self._folder, self._database = folder, database
         self._run_jobs, self._progress = run_jobs, progress
+        self._is_skimming = is_skimming
         self.healed: list[Examined] = []
 
     def read_files(self, given: list[Path] | None) -> Scan:
@@ -65,7 +79,7 @@ class Intake:
                 as_before.append(Examined(found.name, found.stamp, row["kind"]))
             else:
                 changed.append(found)
-        if gone := [path for path, row in known.items() if row["problem"] and _is_over(row)]:
+        if gone := [path for path, row in known.items() if row["problem"] and self._is_over(row)]:
             self._database.delete("files", "path", gone)
         archived = self._archived([found.name for found in changed if found.size])
         batches = _batches((found.size, (found, archived.get(found.name))) for found in changed)
@@ -82,9 +96,9 @@ class Intake:
         for name in names:
             if name.endswith(UNFINISHED_SUFFIX):
                 (self._folder.archive / name).unlink(missing_ok=True)
-        archived = {piece_id for name in names if (piece_id := piece_id_of(name)) is not None}
-        if archived == loaded and not earlier:
+        if sum_of_names(names) == sum_of_ids(loaded) and not earlier:
             return []
+        archived = set(self._archive.piece_ids())
         files = self._database.rows(query_text("store/known_files"))
         reported = {(piece_id_of(Path(row["path"]).name), row["stamp"]) for row in files if row["problem"]}
         known = dict(earlier or {})
@@ -97,10 +111,21 @@ class Intake:
 
     def _adopt(self, piece_ids: Iterable[int]) -> dict[int, Examined]:
         """Returns the damaged ones."""
-        paths = {piece_id: piece_path(self._folder.archive, piece_id) for piece_id in sorted(piece_ids)}
-        batches = _batches((path.lstat().st_size * _COMPRESSION_RATIO, piece_id) for piece_id, path in paths.items())
-        damaged = {Path(piece.path).name: piece for piece in self._run([self._job([], ids) for ids in batches])}
-        return {piece_id: damaged[path.name] for piece_id, path in paths.items() if path.name in damaged}
+        sized = [(self._archive.size_of(piece_id) * _COMPRESSION_RATIO, piece_id) for piece_id in sorted(piece_ids)]
+        damaged = self._run([self._job([], ids) for ids in _batches(sized)])
+        return {piece_id_of(Path(piece.path).name) or 0: piece for piece in damaged}
+
+    @cached_property
+    def _archive(self) -> "Archive":
+        from ..ingest.archive import Archive
+
+        return Archive(self._folder.archive)
+
+    def _is_over(self, file: Row) -> bool:
+        """Whether a problem has ended: the file that had it is gone, or the missing piece is back."""
+        if file["stamp"] == MISSING_STAMP:
+            return self._archive.has(piece_id_of(Path(file["path"]).name) or 0)
+        return not os.path.lexists(file["path"])
 
     def _missing(self, piece: Row) -> Examined:
         path = Found(str(piece_path(self._folder.archive, piece["piece_id"]))).name
@@ -108,10 +133,9 @@ class Intake:
         return Examined(path, MISSING_STAMP, problem=problem)
 
     def _heal(self, lost: dict[int, Examined], known: Mapping[int, Row], loaded: set[int]) -> list[Examined]:
-        from ..ingest.archive import Archive
         from ..ingest.healing import heal
 
-        archive = Archive(self._folder.archive)
+        archive = self._archive
         healed = {piece_id for piece_id in lost if heal(archive, self._folder.forgotten, piece_id, known.get(piece_id))}
         self._adopt(healed - loaded)
         self.healed = [lost.pop(piece_id) for piece_id in sorted(healed)]
@@ -119,7 +143,8 @@ class Intake:
         return list(lost.values())
 
     def _job(self, files: list[tuple[Found, Archived | None]], piece_ids: list[int]) -> Job:
-        return Job(self._folder.archive, self._folder.staging, self._folder.forgotten, files, piece_ids)
+        folder = self._folder
+        return Job(folder.archive, folder.staging, folder.forgotten, files, piece_ids, self._is_skimming)
 
     def _archived(self, paths: list[str]) -> dict[str, Archived]:
         archived: dict[str, Archived] = {}
@@ -135,13 +160,20 @@ class Intake:
         results = self._run_jobs(jobs)
         examined: list[Examined] = []
         waiting: list[Done] = []
+        to_blank: list[int] = []
         try:
             for done in self._progress(results, len(jobs)) if self._progress else results:
                 examined += done.examined
+                to_blank += done.to_blank
                 waiting.append(done)
-                if len(waiting) == _JOBS_PER_LOAD:
+                # Once loaded, a piece is never looked at again, so it must be blanked first.
+                if len(waiting) >= _JOBS_PER_LOAD and not to_blank:
                     self._load(waiting)
                     waiting = []
+            for piece_id in to_blank:
+                from ..ingest.healing import blank
+
+                blank(self._archive, self._folder.forgotten, piece_id)
             self._load(waiting)
         finally:
             results.close()
@@ -180,11 +212,6 @@ class Intake:
 def _unnamed(path: str) -> str:
     """A path names its project and its session, which may have been forgotten."""
     return xxh3_64_hexdigest(path.encode())
-
-
-def _is_over(file: Row) -> bool:
-    """Whether a problem has ended: the file that had it is gone, or the missing piece is back."""
-    return os.path.lexists(file["path"]) == (file["stamp"] == MISSING_STAMP)
 
 
 def _batches(sized: Iterable[tuple[int, Item]]) -> list[list[Item]]:

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from xxhash import xxh3_64_hexdigest
 
 from ..ingest.disk import write_atomically
-from ..ingest.jobs import READER_VERSION, Examined, piece_id_of
+from ..ingest.jobs import DAMAGED_STAMP, MISSING_STAMP, READER_VERSION, Examined, piece_id_of
 from ..models.errors import CostreplayError
 from ..sql.database import Database, Row, query_text, schema_text
 from ..sql.runner import Runner, model_files, tables_read
@@ -39,6 +39,8 @@ class Host(NamedTuple):
     notify: Callable[[str], None] = lambda _message: None
     run_jobs: RunJobs = in_this_process
     progress: Progress | None = None
+    # It reads only `selected_requests`, so a new database need hold no more. Any other host then rebuilds it in full.
+    needs_only_costs: bool = False
 
 
 class Selection(NamedTuple):
@@ -56,6 +58,7 @@ class Ledger:
         self.folder, self.host = folder, host
         self._runner: Runner | None = None
         self._database: Database | None = None
+        self._is_skimmed = False
         self._known_labels: Mapping[int, Label] = {}
 
     @property
@@ -159,15 +162,24 @@ class Ledger:
         if self.folder.replaying.exists():
             self.host.notify("finishing a replay that was cut short")
             self.replay()
-        elif self._connect():
-            self.adopt_pieces()
-        else:
+        elif not self._connect():
             self.host.notify("this version of costreplay reads the archive differently; rebuilding the database")
             self.replay()
+        elif self._is_skimmed and (not self.host.needs_only_costs or self.rules.after_upgrade()):
+            self._read_in_full()
+        else:
+            self.adopt_pieces()
         if upgraded := self.rules.after_upgrade():
             from .reclassify import apply_upgrade
 
             apply_upgrade(self, upgraded)
+
+    def _read_in_full(self) -> None:
+        examined = self.database.rows(query_text("store/known_files"))
+        self.replay()
+        self.database.insert(
+            "files", (file for file in examined if file["stamp"] not in (DAMAGED_STAMP, MISSING_STAMP))
+        )
 
     def _adopt(self, earlier: Mapping[int, Row] | None) -> list[Examined]:
         self.inputs_changed()
@@ -182,11 +194,18 @@ class Ledger:
         return lost
 
     def _connect(self) -> bool:
+        """False if another release made the database."""
         self._database = Database(self.folder.database)
-        return self._database.adopt_schema(xxh3_64_hexdigest(f"{READER_VERSION}\n{schema_text()}".encode()))
+        full = xxh3_64_hexdigest(f"{READER_VERSION}\n{schema_text()}".encode())
+        skimmed = f"{full} skimmed"
+        may_skim = self.host.needs_only_costs and not self.rules.after_upgrade()
+        found = self._database.schema_fingerprint(if_empty=skimmed if may_skim else full)
+        self._is_skimmed = found == skimmed
+        return found in (full, skimmed)
 
     def _intake(self) -> Intake:
-        return Intake(self.folder, self.database, self.host.run_jobs, self.host.progress)
+        database = self.database
+        return Intake(self.folder, database, self.host.run_jobs, self.host.progress, is_skimming=self._is_skimmed)
 
 
 @contextmanager

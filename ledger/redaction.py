@@ -33,7 +33,7 @@ class Redactor:
         self._named_sessions: set[str] = set()
         self._is_redacted_already = False
         patterns = {
-            "request_id api_request_id request_ref tool_call_id uuid parent_uuid": allowed.ID,
+            "request_name api_request_id request_ref tool_call_id uuid parent_uuid": allowed.ID,
             "thread_key agent_id": allowed.THREAD,
             "purpose outcome kind": allowed.OUR_WORD,
             "stop_reason miss_reason status ending": allowed.STATE,

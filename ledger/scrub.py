@@ -9,6 +9,7 @@ from xxhash import xxh3_64_hexdigest
 
 from ..ingest.archive import Archive, DamagedPieceError, Piece
 from ..ingest.disk import UNFINISHED_SUFFIX, sync_folder
+from ..ingest.packs import members, packs_in, sum_of_ids, sum_of_names
 from ..ingest.sieve import Sieve, read_tombstone, session_fingerprint
 from .folder import StoreFolder
 from .rebuild import remove_derived
@@ -42,6 +43,13 @@ class _Scrubber:
         self._tombstone = read_tombstone(folder.forgetting)
 
     def run(self) -> None:
+        for pack in packs_in(self._archive.folder):
+            # Bytes outside its known pieces cannot be searched, and so do not stay.
+            if sum_of_ids(found := members(pack)) != sum_of_names([pack.name]):
+                self._notify(f"warning: {pack} is damaged; only its whole pieces are kept")
+                for piece_id in found:
+                    self._archive.loosen(piece_id)
+                pack.unlink(missing_ok=True)
         by_source: dict[int, list[Piece]] = defaultdict(list)
         for piece_id in self._archive.piece_ids():
             try:
@@ -61,7 +69,7 @@ class _Scrubber:
                 standing.append(piece)
                 end = piece.start_byte + piece.byte_count
             else:
-                self._archive.path_of(piece.piece_id).unlink(missing_ok=True)
+                self._archive.remove(piece.piece_id)
         return standing
 
     def _scrub_source(self, pieces: list[Piece]) -> None:
@@ -82,9 +90,10 @@ class _Scrubber:
                 self._archive.write(piece, left)
         # Last first, so that a kill leaves the start of a file, which the sieve drops again.
         for piece_id in reversed(digests):
-            self._archive.path_of(piece_id).unlink()
+            self._archive.remove(piece_id)
 
     def _settle_damaged(self, piece_id: int, source: str) -> None:
+        self._archive.loosen(piece_id)
         path = self._archive.path_of(piece_id)
         names = {session_fingerprint(PurePath(part).stem) for part in PurePath(source).parts}
         if piece_id in self._tombstone.pieces or not names.isdisjoint(self._tombstone.sessions):

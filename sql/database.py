@@ -61,15 +61,15 @@ class Database:
     def close(self) -> None:
         self.connection.close()
 
-    def adopt_schema(self, fingerprint: str) -> bool:
-        """Creates the tables in an empty database. False if it has tables with another fingerprint."""
+    def schema_fingerprint(self, if_empty: str) -> str | None:
+        """Creates the tables in an empty database, under the given fingerprint."""
         try:
             self.connection.execute("use internal")
         except duckdb.CatalogException:
             with self.transaction():
                 self.connection.execute(schema_text())
-                self.connection.execute("insert into built values ('schema', ?, 0)", [fingerprint])
-        return self.rows("select fingerprint from built where model = 'schema'") == [{"fingerprint": fingerprint}]
+                self.connection.execute("insert into built values ('schema', ?, 0)", [if_empty])
+        return next((row["fingerprint"] for row in self.rows("from built where model = 'schema'")), None)
 
     @contextmanager
     def transaction(self) -> Generator[None]:

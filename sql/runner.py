@@ -3,6 +3,7 @@
 A file in `models/` is one query, with its `grain`, `key` and `scope` in a header. The scope is one of:
 
 - `session`: a table with a `session_id`, whose rows depend only on that session and on those it shares things with;
+- `inline`: the same, but computed inside the models that read it, since storing it would cost more than it saves;
 - `store`: a table that is computed whole;
 - `view`.
 
@@ -55,12 +56,21 @@ def read_model(name: str) -> Model:
     path = model_files()[name]
     sql = path.read_text(encoding="utf-8")
     header = dict(_HEADER_LINE.findall(sql))
+    inlined = [
+        other
+        for table in tables_read(sql)
+        if table != name and table in model_files() and (other := read_model(table)).scope == "inline"
+    ]
+    if inlined:
+        steps = ", ".join(f"{other.name} as (\n{other.sql})" for other in inlined)
+        sql = f"with {steps} select * from (\n{sql})"
     return Model(
         name, sql, header["grain"], header["key"], "public" if path.parent.name == "views" else header["scope"]
     )
 
 
 def tables_read(sql: str) -> list[str]:
+    """Those that the statement names and does not define itself."""
     code = re.sub(r"--.*|'[^']*'", "", sql)
     return sorted(set(_TABLE_READ.findall(code)) - set(_NAMED_STEP.findall(code)))
 
@@ -85,7 +95,7 @@ class Runner:
                     self._prepare(name)
 
     def _is_computed(self, name: str) -> bool:
-        return name in self._filled or name in model_files()
+        return name in self._filled or (name in model_files() and read_model(name).scope != "inline")
 
     def _prepare(self, name: str) -> str:
         """Returns the fingerprint of everything that the table is computed from, other than the pieces."""

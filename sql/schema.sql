@@ -18,7 +18,8 @@ create table built (model text, fingerprint text, load_number integer);
 -- One table for each row type of ingest/rows.py.
 create table seen_responses (
     piece_id bigint, source_id bigint, line bigint, session_id text, logged_at timestamp,
-    request_id text, purpose text, model text, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint,
+    request_id bigint, request_name text,
+    purpose text, model text, input_tokens bigint, output_tokens bigint, cache_read_tokens bigint,
     cache_write_5m_tokens bigint, cache_write_1h_tokens bigint, output_bytes bigint, last_line bigint,
     ended_at timestamp, api_request_id text, request_ref text, stop_reason text, web_searches bigint,
     is_fast boolean, is_us_only boolean, miss_reason text, thread_key text, is_stream boolean, is_nested boolean,
@@ -27,7 +28,7 @@ create table seen_responses (
 
 create table seen_calls (
     piece_id bigint, source_id bigint, line bigint, session_id text, logged_at timestamp,
-    tool_call_id text, request_id text, tool_name text, signature bigint, command text, file_path text,
+    tool_call_id text, request_id bigint, tool_name text, signature bigint, command text, file_path text,
     agent_type text, agent_description text, agent_prompt text
 );
 

@@ -29,12 +29,12 @@ class Answers:
         # The tasks of one session follow each other through the same piece.
         self._records = lru_cache(maxsize=2)(self._read_records)
 
-    def of_response(self, source_id: int, request_id: str, first_line: int, last_line: int) -> str | None:
+    def of_response(self, source_id: int, request_name: str, first_line: int, last_line: int) -> str | None:
         """None if the archive no longer has it."""
         texts = [
             text_of(message.content)
             for message in self._responses(source_id, first_line, last_line)
-            if not message.id or request_id.startswith(f"{message.id}:")
+            if not message.id or request_name.startswith(f"{message.id}:")
         ]
         return "\n".join(filter(None, dict.fromkeys(texts))) if texts else None
 

@@ -178,7 +178,7 @@ def _take_answers(
             run.answer = answers.of_result(run.source_id, result["line"])
         if run.answer is None and (cost := costs.get(run_id)) and cost["last_source_id"]:
             run.answer = answers.of_response(
-                cost["last_source_id"], cost["last_request_id"], cost["last_from_line"], cost["last_line"]
+                cost["last_source_id"], cost["last_request_name"], cost["last_from_line"], cost["last_line"]
             )
         if run.subagent and run.answer:
             run.subagent.json_block = last_json_block(run.answer)

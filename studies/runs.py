@@ -68,7 +68,7 @@ class Subagent:
 
     # Shared by the subagents that one prompt of the parent started.
     trial: str
-    parent_request_id: str | None
+    parent_request_id: int | None
     summary_tokens: int | None
     # The judge is measured like a run, and then set apart.
     is_judge: bool = False

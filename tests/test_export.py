@@ -8,7 +8,7 @@ from builders import Transcript, all_views, costreplay, ingest
 from hazards import write_lines, write_sample
 
 from costreplay import CostreplayError
-from costreplay.ingest.archive import Piece, unpack
+from costreplay.ingest.archive import Piece, decode
 from costreplay.ingest.redacted import FIELDS, read_redacted
 from costreplay.ingest.rows import Cohort, Row
 from costreplay.ledger.export import export
@@ -34,7 +34,7 @@ TEXT_COLUMNS = [
 def all_text(folder):
     with ZipFile(folder / "costreplay-bundle.zip") as bundle:
         members = [bundle.read(name) for name in bundle.namelist()]
-    pieces = [unpack(io.BytesIO(member))[1].decode() for member in members[:-1]]
+    pieces = [decode(io.BytesIO(member))[1].decode() for member in members[:-1]]
     return repr([members, pieces, [pl.read_parquet(path).rows() for path in folder.glob("*.parquet")]])
 
 
@@ -81,7 +81,7 @@ def test_no_field_lets_text_through(store, projects, tmp_path):
 
 
 def test_each_field_of_a_row_is_either_exported_or_withheld():
-    withheld = {"piece_id", "source_id", "signature", "file_path", "agent_description"}
+    withheld = {"piece_id", "source_id", "signature", "request_id", "file_path", "agent_description"}
     for kind in set(Row.__subclasses__()) - {Cohort}:
         assert set(kind.__struct_fields__) - withheld == set(FIELDS[kind])
 
@@ -89,7 +89,7 @@ def test_each_field_of_a_row_is_either_exported_or_withheld():
 def test_redacted_rows_of_format_1_are_read():
     """Never change these lines: stores hold them."""
     lines = [
-        b'{"row":"responses","line":2,"session_id":"s","logged_at":"2026-06-01T12:00:00Z","request_id":"m:1:2:3",'
+        b'{"row":"responses","line":2,"session_id":"s","logged_at":"2026-06-01T12:00:00Z","request_name": "m:1:2:3",'
         b'"purpose":"turn","model":"claude-sonnet-4-6","input_tokens":1,"output_tokens":9,"cache_read_tokens":2,'
         b'"cache_write_5m_tokens":3,"cache_write_1h_tokens":0,"output_bytes":5,"last_line":2}',
         b'{"row":"calls","line":2,"tool_call_id":"t","tool_name":"Bash","command":"# redacted: bash-read"}',

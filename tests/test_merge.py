@@ -11,7 +11,7 @@ from builders import Transcript, all_views, costreplay, ingest, query
 from hazards import SAMPLE_SPEND, pieces_of, run, spend, write_sample
 
 from costreplay import CostreplayError
-from costreplay.ingest.archive import Archive, unpack
+from costreplay.ingest.archive import Archive, decode
 from costreplay.ledger.bundle import write_bundle
 from costreplay.ledger.export import export
 from costreplay.ledger.ledger import open_ledger
@@ -43,7 +43,8 @@ def test_the_same_sessions_count_once_however_they_arrive(store, ann):
     her_store, whole = ann
     merge_into(store, bundle_of(her_store, "aa", redact=True))
     assert spend(store) == SAMPLE_SPEND
-    assert "new pieces from ann" in costreplay("merge", whole.parent, bundle_of(her_store, "bob")).stdout
+    said = costreplay("merge", whole.parent, bundle_of(her_store, "bob")).stdout
+    assert "new pieces from ann" in " ".join(said.split())
     assert merge_into(store, whole) == 0
     merged, hers = all_views(store), all_views(her_store)
     for view in ("requests", "turns", "tool_calls", "cache_misses", "cost_shares"):
@@ -127,11 +128,11 @@ def test_a_bad_bundle_is_refused_and_changes_nothing(store, ann, tmp_path):
     good, manifest = ann[1], "costreplay-bundle.json"
     with ZipFile(good) as bundle:
         stored = bundle.read("pieces/3.zst")
-    piece, content = unpack(io.BytesIO(stored))
+    piece, content = decode(io.BytesIO(stored))
 
     def with_piece(content=content, **header):
         return rezipped(
-            good, {"pieces/3.zst": Archive(tmp_path).pack(msgspec.structs.replace(piece, **header), content)}
+            good, {"pieces/3.zst": Archive(tmp_path).encode(msgspec.structs.replace(piece, **header), content)}
         )
 
     cases = [
@@ -172,7 +173,7 @@ def test_a_changed_byte_is_refused_or_harmless(store, ann, tmp_path):
 
 def test_absurd_redacted_rows_are_problems_and_no_more(store, ann, tmp_path):
     with ZipFile(ann[1]) as bundle:
-        piece, _ = unpack(io.BytesIO(bundle.read("pieces/0.zst")))
+        piece, _ = decode(io.BytesIO(bundle.read("pieces/0.zst")))
     result = {"row": "results", "line": 1, "tool_call_id": "t", "outcome": "ok"}
     rows = [[], {"row": []}, {"row": "pieces"}, result | {"line": 2**70}, result | {"other_blocks": 10**12}]
     content = "".join(json.dumps(row) + "\n" for row in rows).encode()

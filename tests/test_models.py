@@ -18,6 +18,7 @@ def repeated_keys(ledger):
     repeats = {}
     for model in map(read_model, model_files()):
         table = f"{'main' if model.scope == 'public' else 'internal'}.{model.name}"
+        table = f"({model.sql})" if model.scope == "inline" else table
         repeats[model.name] = ledger.database.rows(f"select {model.key} from {table} group by all having count(*) > 1")
     return {name: rows[:3] for name, rows in repeats.items() if rows}
 

@@ -9,7 +9,7 @@ import msgspec
 import pytest
 from builders import MODEL, Transcript, costreplay, ingest
 
-from costreplay.ingest.archive import Archive, unpack
+from costreplay.ingest.archive import Archive, decode
 from costreplay.ledger.ledger import open_ledger
 
 # At $15 a million.
@@ -185,7 +185,7 @@ def test_merged_spend_is_grouped_and_filtered_by_label(projects, store, tmp_path
     ingest(tmp_path / "her-store", tmp_path / "ana")
     with open_ledger(store) as ledger:
         for file in (tmp_path / "her-store").rglob("*.zst"):
-            piece, content = unpack(io.BytesIO(file.read_bytes()))
+            piece, content = decode(io.BytesIO(file.read_bytes()))
             Archive(ledger.folder.archive).write(msgspec.structs.replace(piece, label="ana"), content)
         ledger.adopt_pieces()
     assert costs("daily", "label", "--by-label") == [(None, 3), ("ana", 6)]

@@ -1,6 +1,6 @@
 -- grain: one request of a conversation: how far its context grew, and what one token of that growth cost in the end
 -- key: request_id
--- scope: session
+-- scope: inline
 with sized as (
     select
         paced.request_id,

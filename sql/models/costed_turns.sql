@@ -18,6 +18,16 @@ with best_copies as (
     ) = 1
 ),
 
+texts as (
+    select
+        source_id,
+        line,
+        uuid,
+        min(prompt) as prompt
+    from seen_prompts
+    group by source_id, line, uuid
+),
+
 spend as (
     select
         placed.turn_id,
@@ -44,7 +54,7 @@ select
     best_copies.source_id,
     best_copies.line,
     best_copies.kind,
-    best_copies.prompt,
+    texts.prompt,
     best_copies.git_branch,
     coalesce(best_copies.logged_at, best_copies.sorted_at) as started_at,
     spend.ended_at,
@@ -55,4 +65,6 @@ select
     spend.first_request_id,
     spend.last_request_id
 from best_copies
+left join texts
+    on best_copies.source_id = texts.source_id and best_copies.line = texts.line and best_copies.uuid = texts.uuid
 left join spend on best_copies.turn_id = spend.turn_id

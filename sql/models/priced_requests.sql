@@ -30,7 +30,8 @@ billed as (
     union all by name
     select
         * exclude (priced_as, is_whole_session),
-        concat('remainder:', session_id, ':', priced_as) as request_id,
+        -- Negative, so that it meets no response's id.
+        -1 - (md5_number_lower(concat(session_id, ':', priced_as)) >> 1)::bigint as request_id,
         'remainder' as purpose,
         false as is_lower_bound,
         -- It sums many requests, so its size says nothing about their tier.

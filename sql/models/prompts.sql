@@ -47,7 +47,7 @@ given as (
         end
 )
 
-select * from given
+select * exclude (prompt) from given
 union all by name
 -- A bare result has no prompt, yet a harness gave one.
 select

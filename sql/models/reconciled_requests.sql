@@ -26,7 +26,7 @@ cut_off as (
     asof join responses on interruptions.source_id = responses.source_id and interruptions.line > responses.last_line
     where
         responses.stop_reason is null and is_old_client(responses.client_version)
-        and responses.request_id not in (select coalesce(calls.request_id, '') from seen_calls as calls)
+        and responses.request_id not in (select coalesce(calls.request_id, -1) from seen_calls as calls)
         and not exists (
             select 1 from seen_prompts as prompts
             where prompts.source_id = responses.source_id and prompts.line between responses.line and interruptions.line

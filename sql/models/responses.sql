@@ -87,7 +87,6 @@ select
     best.source_id,
     best.line,
     best.last_line,
-    seen.api_request_id,
     seen.thread_key,
     seen.purpose,
     coalesce(seen.model, announced_models.model) as model,

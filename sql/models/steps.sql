@@ -1,6 +1,6 @@
 -- grain: one request of a conversation, beside the one before it in its thread, and what happened between them
 -- key: request_id
--- scope: session
+-- scope: inline
 with answers as (
     select
         request_id,

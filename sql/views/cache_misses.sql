@@ -2,7 +2,7 @@
 -- key: request_id
 create or replace view main.cache_misses as
 select
-    paced.request_id,
+    names.request_name as request_id,
     paced.session_id,
     paced.agent_id,
     paced.turn_id,
@@ -14,6 +14,7 @@ select
     paced.rebuild_usd
 from internal.paced_requests as paced
 inner join internal.priced_requests as priced on paced.request_id = priced.request_id
+inner join internal.request_names as names on paced.request_id = names.request_id
 where paced.miss_cause is not null;
 
 comment on view main.cache_misses is 'One request that rebuilt its cache';

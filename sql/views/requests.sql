@@ -2,8 +2,8 @@
 -- key: request_id
 create or replace view main.requests as
 select
-    priced.request_id,
-    responses.api_request_id,
+    names.request_name as request_id,
+    names.api_request_id,
     priced.session_id,
     placed.agent_id,
     placed.turn_id,
@@ -27,7 +27,7 @@ select
     paced.lifetime_seconds as cache_lifetime_seconds
 from internal.priced_requests as priced
 inner join internal.placed_requests as placed on priced.request_id = placed.request_id
-left join internal.responses on priced.request_id = responses.request_id
+inner join internal.request_names as names on priced.request_id = names.request_id
 left join internal.paced_requests as paced on priced.request_id = paced.request_id;
 
 comment on view main.requests is 'One billed API request';

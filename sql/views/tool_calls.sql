@@ -3,7 +3,7 @@
 create or replace view main.tool_calls as
 select
     calls.tool_call_id,
-    calls.request_id,
+    names.request_name as request_id,
     calls.session_id,
     placed.agent_id,
     placed.turn_id,
@@ -18,6 +18,7 @@ select
     calls.result_bytes,
     if(parts.tool_call_id is null, 0, parts.cost_usd) as carry_usd
 from internal.bucketed_calls as calls
+left join internal.request_names as names on calls.request_id = names.request_id
 left join internal.placed_requests as placed on calls.request_id = placed.request_id
 left join internal.context_parts as parts on calls.tool_call_id = parts.tool_call_id;
 

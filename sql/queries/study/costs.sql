@@ -15,6 +15,7 @@ select
     times.started_at,
     times.ended_at,
     times.source_ids,
+    names.request_name as last_request_name,
     last.source_id as last_source_id,
     last.line as last_from_line,
     last.last_line,
@@ -25,4 +26,5 @@ select
 from run_costs as costs
 left join times on costs.run_id = times.run_id
 left join responses as last on costs.last_request_id = last.request_id
+left join request_names as names on costs.last_request_id = names.request_id
 where costs.study = $study
