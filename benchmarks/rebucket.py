@@ -1,6 +1,6 @@
 """Times re-bucketing 100,000 calls beside parsing their distinct commands once.
 
-    python benchmarks/rebucket.py TRANSCRIPTS
+    python -m costreplay.benchmarks.rebucket TRANSCRIPTS
 
 The commands are those of the given folder, each varied by a comment until there are `--distinct` of them.
 """
@@ -14,9 +14,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from costreplay import Store
-from costreplay.classify.classifier import Classifier
-from costreplay.classify.defaults import default_rules_text
+from ..classify.classifier import Classifier
+from ..classify.defaults import default_rules_text
+from ..ledger.store import Store
 
 _RULES = '[[rules]]\nname = "awk-reads"\nbucket = "bash-read"\nprogram = "awk"\n'
 _CALLS, _CALLS_PER_SESSION = 100_000, 100
@@ -41,9 +41,7 @@ def main() -> None:
         folder = Path(name)
         sample = Store(folder / "sample")
         sample.ingest(given.transcripts)
-        real: list[str] = sample.sql("select distinct command from tool_calls where command != '' order by 1")[
-            "command"
-        ].to_list()
+        real = sample.sql("select distinct command from tool_calls where command != '' order by 1")["command"]
         commands = [f"{real[number % len(real)]}\n# {number}" for number in range(given.distinct)]
         write_calls(folder / "calls.jsonl", commands)
         (folder / "rules.toml").write_text(_RULES)
