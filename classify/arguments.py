@@ -60,8 +60,9 @@ def split_arguments(words: list[Word], syntax: Syntax) -> Arguments:
 
 def _option_with_value(text: str, syntax: Syntax) -> tuple[str, str] | None:
     """The option in this word that takes a value, and as much of the value as the word holds: `-nA3`, `--file=x`."""
-    name, _, value = text.partition("=")
-    if _takes_value(name, syntax) and (len(name) > 2 or not value):
+    name, equals, value = text.partition("=")
+    # After a single letter, as in `cut -d=`, the sign is the value.
+    if _takes_value(name, syntax) and (len(name) > 2 or not equals):
         return name, value
     if not text.startswith("--"):
         for index, letter in enumerate(text[1:12], 2):

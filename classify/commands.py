@@ -31,6 +31,15 @@ class Command:
     def has_stdin(self) -> bool:
         return bool(self.piped_from or self.stdin_file or self.stdin_text)
 
+    @property
+    def literal_stdin(self) -> Word | None:
+        """Text that the command line spells out: a heredoc, or as in `cat <<EOF | python3` and `echo 'ls' | sh`."""
+        upstream = self.piped_from
+        if self.stdin_text or upstream is None or upstream.gives != "text":
+            return self.stdin_text
+        is_echoed = len(upstream.words) == 2 and upstream.words[0].value == "echo"
+        return upstream.words[1] if is_echoed else upstream.stdin_text
+
     def take_stdin_of(self, other: "Command") -> None:
         self.piped_from, self.stdin_file, self.stdin_text = other.piped_from, other.stdin_file, other.stdin_text
 

@@ -23,7 +23,7 @@ def gather_facts(
     else:
         script, operands = split_arguments(arguments, syntax)
         is_script_piped_in = syntax.script_from_stdin and script is None and (not operands or operands[0].value == "-")
-        if is_script_piped_in and (piped_in := _literal_stdin(command)):
+        if is_script_piped_in and (piped_in := command.literal_stdin):
             script, data = piped_in.value, "none"
         # An interpreter's first operand is a script's name, not data, unless the script was given inline.
         if syntax.operands == "files" and (script is not None or not syntax.script_from_stdin):
@@ -46,12 +46,6 @@ def _stdin(command: Command, variables: Variables) -> Data:
     if command.stdin_text:
         return "files" if variables.comes_from_files(command.stdin_text) else "text"
     return command.piped_from.gives if command.piped_from else "none"
-
-
-def _literal_stdin(command: Command) -> Word | None:
-    """A heredoc, given directly or as in `cat <<EOF | python3`."""
-    upstream = command.piped_from
-    return command.stdin_text or (upstream.stdin_text if upstream and upstream.gives == "text" else None)
 
 
 def _operand_data(operands: list[Word]) -> Data | None:

@@ -27,9 +27,8 @@ def wrapped_script(wrapper: Wrapper, arguments: list[Word], command: Command) ->
             return _as_script(words[:1] if wrapper.shell == "bash" else words)
         if word.value.endswith((".sh", ".bash", ".ps1")):
             return None  # later options are that script's
-    if command.stdin_text and not _skip_options(wrapper, arguments):
-        return command.stdin_text.value
-    return None
+    given = None if _skip_options(wrapper, arguments) else command.literal_stdin
+    return given and given.value
 
 
 def _as_script(words: list[Word]) -> str:

@@ -11,6 +11,18 @@ CLASSIFIER = Classifier(default_rules_text())
 BASH = {
     "bash-search": r"""
         LC_ALL=C grep -r x .
+        awk -F= '$1 == "PORT" {print $2}' .env
+        cut -d= -f1 .env | grep KEY
+        awk '"DE" == $3' a.csv
+        perl -e 'print grep /x/, <>' a
+        perl -ne 'print for /(x+)/g' a
+        python3 -c "[print(z) for z in open('a') if 'x' in z.lower()]"
+        python3 -c "data = open('a').read(); print([data.count(k) for k in 'ab'])"
+        node -e "fs.readdirSync('src').forEach(p => p.endsWith('.ts') && console.log(p))"
+        node -e "console.log(require('glob').sync('src/**/*.ts'))"
+        deno eval "console.log((await Deno.readTextFile('a')).includes('x'))"
+        du -a src | grep auth
+        echo 'grep -r x src' | bash
         env -i FOO=1 nice -n 5 timeout -k 1 30 rg x
         sudo -u www /bin/grep x /var/log/app.log
         command grep -c x a
@@ -112,6 +124,9 @@ BASH = {
         grep -rn '日本語 🎉' src
     """,
     "bash-edit": r"""
+        : > app.log
+        true > app.log
+        git diff > /tmp/fix.patch
         > a
         : > a
         printf x >> a
@@ -135,6 +150,9 @@ BASH = {
         cp grep.txt find.txt
     """,
     "bash-run": r"""
+        python3 -c "import os; print('CI' in os.environ, open('a').name)"
+        deno test --filter grep
+        echo y | sh install.sh
         npm test | grep -A 3 -B3 --color=never FAIL
         npm test |& grep -E -e a -e b
         cd a && npm test 2>&1 | grep -m 1 x | sed -n '/y/p' | awk '/z/'
@@ -195,6 +213,7 @@ BASH = {
         cat a; git status
     """,
     "bash-read": r"""
+        cut -d= -f2 .env
         cat grep.md
         head -n 5 a | tail -n 1
         sed -n '1,5p;9,$p' a
