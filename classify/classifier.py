@@ -14,6 +14,7 @@ class Classifier:
         """Raises `InputError`, naming `user_origin`, the rule and the field, for any mistake in the user's rules."""
         self._book = Rulebook(defaults_text, user_text, user_origin)
         self.defaults_version: str = self._book.version
+        self.user_rule_names = [rule.name for rule in self._book.user_rules]
         mistakes = [
             f"{user_origin}: rule {rule.name!r}: {mistake}"
             for rule in self._book.user_rules

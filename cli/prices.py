@@ -1,15 +1,21 @@
 """`costreplay prices`."""
 
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..models.errors import InputError
-from ..models.formats import LIST_PRICE_NOTE, counted, usd
+from ..models.formats import LIST_PRICE_NOTE
 from ..reports.terminal import print_table, say
 from .host import open_store
+from .ingest import describe_store
 from .options import StoreOption
+
+if TYPE_CHECKING:
+    from ..ledger.prices import Rate
 
 
 def prices(
@@ -31,21 +37,30 @@ def prices(
     with open_store(store) as ledger:
         if file or reset:
             ledger.use_prices(read_user_text(file) if file else "", str(file))
-            totals = ledger.row("store/totals")
-            unpriced = counted(totals["unpriced_requests"], "request")
-            say(f"Repriced: the store now comes to {usd(totals['cost_usd'])}, with {unpriced} unpriced.")
+            say("Repriced.")
+            describe_store(ledger)
             return
         book = ledger.prices
         book.check()
-    rows = [
-        [
-            f"{rate.model} >{rate.prompt_over / 1000:g}k" if rate.prompt_over else rate.model,
-            str(rate.before or ""),
-            *(f"{amount:g}" for amount in (rate.input, rate.output, rate.write_5m, rate.write_1h, rate.read)),
-            f"{rate.fast_x:g}x",
-        ]
-        for rate in book.rates
-    ]
-    print_table(["Model", "Before", "Input", "Output", "Write 5m", "Write 1h", "Read", "Fast"], rows)
+    print_table(["Model", "Input", "Output", "Write 5m", "Write 1h", "Read", "Fast"], _rows(book.rates))
+    if book.aliases:
+        say()
+        print_table(["Priced as", "Alias"], ([model, alias] for alias, model in book.aliases.items()), (0, 1))
+    say()
     own = ", with your own last" if book.user_text else ""
     say(f"USD per million tokens, as of {book.as_of}{own}. A model's last row that applies wins. {LIST_PRICE_NOTE}")
+
+
+def _rows(rates: "Sequence[Rate]") -> Iterator[list[str]]:
+    """A tier or an earlier price goes under its model's name, since one line for both would not fit."""
+    for model, its_rates in groupby(rates, key=lambda rate: rate.model):
+        for number, rate in enumerate(its_rates):
+            limits = [
+                rate.prompt_over and f"over {rate.prompt_over / 1000:g}k",
+                rate.before and f"before {rate.before}",
+            ]
+            only = ", ".join(limit for limit in limits if limit)
+            if only and not number:
+                yield [model, *[""] * 6]
+            amounts = (rate.input, rate.output, rate.write_5m, rate.write_1h, rate.read)
+            yield [f"  {only}" if only else model, *(f"{amount:g}" for amount in amounts), f"{rate.fast_x:g}x"]

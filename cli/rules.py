@@ -7,7 +7,7 @@ import typer
 
 from ..models.formats import counted, one_line, usd, whole
 from ..reports.data_files import print_json
-from ..reports.terminal import print_table, say, terminal_width
+from ..reports.terminal import print_table, say, terminal_width, warn
 from .host import open_store
 from .options import JsonOption, StoreOption
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..ledger.reclassify import Rebucketing
 
 NumberArgument = Annotated[int, typer.Argument(help="A rule set's number, from `costreplay rules`.")]
-rules = typer.Typer(help="List, show, compare and restore the rule sets that the store has used.")
+rules = typer.Typer(help="List, show, compare and restore the store's rule sets.")
 
 
 def reclassify(
@@ -26,7 +26,9 @@ def reclassify(
     as_json: JsonOption = False,
     store: StoreOption = None,
 ) -> None:
-    """Put every past tool call in the bucket that the rules give it, and keep those rules for later ingests.
+    """Re-bucket past tool calls under new rules.
+
+    No cost changes, and the rules stay in force for later ingests.
 
     \b
     Example:
@@ -41,6 +43,8 @@ def reclassify(
     with open_store(store) as ledger:
         result = rebucket(ledger, given or ledger.rules.active, apply=not dry_run)
     _print(result, as_json, is_applied=not dry_run)
+    for name in result.unused_rules:
+        warn(f"warning: rule {name!r} labels no call in the store")
 
 
 @rules.callback(invoke_without_command=True)
@@ -61,14 +65,17 @@ def list_rule_sets(context: typer.Context, store: StoreOption = None) -> None:
             for kept in history.kept
             for mark in ["in force" if kept.number == history.active_number else ""]
         ]
-    print_table(["Number", "Rule set", "Since (UTC)", ""], rows, text_columns=(1,))
+    print_table(["Number", "Rule set", "Added (UTC)", ""], rows, text_columns=(1,))
 
 
 @rules.command()
 def show(context: typer.Context, number: NumberArgument, store: StoreOption = None) -> None:
     """Print the user's rules of a set, as they were given."""
     with open_store(store or context.obj) as ledger:
-        print(ledger.rules.get(number).user_text, end="")
+        text = ledger.rules.get(number).user_text
+    print(text, end="")
+    if not text:
+        warn(f"Set {number} is the default rules alone.")
 
 
 @rules.command()

@@ -76,7 +76,7 @@ class PriceBook:
 
         parse_toml(self.user_text, UserPrices, self._user_origin)
         known = list(dict.fromkeys(rate.model for rate in self.rates))
-        for alias, model in self._aliases.items():
+        for alias, model in self.aliases.items():
             if model not in known:
                 raise InputError(
                     f"{self._user_origin}: aliases: {alias!r}: no price for {model!r}; {suggest(model, known)}"
@@ -84,7 +84,7 @@ class PriceBook:
 
     def priced_as(self, model: str) -> str:
         name = bare_name(model)
-        return self._aliases.get(model.strip().lower()) or self._aliases.get(name) or name
+        return self.aliases.get(model.strip().lower()) or self.aliases.get(name) or name
 
     def rate_now(self, model: str, context_tokens: int = 0) -> Rate | None:
         name = self.priced_as(model)
@@ -100,7 +100,7 @@ class PriceBook:
         return tomllib.loads(self.user_text)
 
     @cached_property
-    def _aliases(self) -> dict[str, str]:
+    def aliases(self) -> dict[str, str]:
         aliases: dict[str, str] = self._users.get("aliases", {})
         return {alias.strip().lower(): bare_name(model) for alias, model in aliases.items()}
 

@@ -26,6 +26,8 @@ class Rebucketing(NamedTuple):
     moves: list[Move]
     # So that a misspelt bucket stands out as a new one.
     old_buckets: list[str]
+    # The user's rules that label no call, as a misspelt name would leave them.
+    unused_rules: list[str]
     # None when no request has a price.
     cost_before_usd: float | None
     cost_after_usd: float | None
@@ -47,12 +49,14 @@ def reclassify(ledger: "Ledger", new: RuleSet, *, old: RuleSet | None = None, ap
     if apply:
         ledger.use_rules(new, {call["signature"]: label for call, label in zip(calls, labels, strict=True)})
     moves = [_move(*buckets, found) for buckets, found in moved.items()]
+    used = {label.rule for label in labels} | {part.rule for label in labels for part in label.parts}
     return Rebucketing(
         old_rules=old,
         new_rules=new,
         calls=sum(call["calls"] for call in calls),
         moves=sorted(moves, key=lambda move: (-move.calls, move.old_bucket, move.new_bucket)),
         old_buckets=old.buckets,
+        unused_rules=[name for name in classifier.user_rule_names if calls and name not in used],
         cost_before_usd=cost_before,
         cost_after_usd=ledger.row("store/totals")["cost_usd"],
     )

@@ -1,6 +1,7 @@
 """Checks a TOML document that a person wrote against a pydantic type, and words its mistakes."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Callable
 from typing import Any, Self, TypeVar, cast
@@ -57,7 +58,7 @@ def parse_toml(
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{origin} is not valid TOML: {error}") from error
+        raise InputError(f"{origin} is not valid TOML: {error}{_faulty_line(text, str(error))}") from error
     try:
         return kind.model_validate(document)
     except ValidationError as error:
@@ -65,9 +66,25 @@ def parse_toml(
         raise InputError("\n".join(lines)) from error
 
 
+def _faulty_line(text: str, message: str) -> str:
+    """With escapes, since the mistake is often a curly quote or a no-break space that looks right."""
+    place = re.search(r"at line (\d+)", message)
+    if place is None:
+        return ""
+    line = text.split("\n")[int(place[1]) - 1].strip(" \r")[:200].encode("ascii", "backslashreplace").decode()
+    advice = (
+        "\nPut a pattern or a Windows path in 'single quotes', which keep backslashes." if "'\\'" in message else ""
+    )
+    return f"\n  {line}{advice}"
+
+
 def _word(mistake: ErrorDetails) -> str:
     if mistake["type"] == "missing":
         return "this key is required"
+    if mistake["type"] == "tuple_type" and isinstance(mistake["input"], dict):
+        return f"expected a list; start each entry with [[{mistake['loc'][-1]}]], in double brackets"
+    if mistake["type"] == "string_type" and isinstance(mistake["input"], dict):
+        return "expected a string, not a table; a key that holds a dot needs quotes"
     if mistake["type"] == "value_error":
         return mistake["msg"].removeprefix("Value error, ")
     return f"{mistake['msg'][0].lower()}{mistake['msg'][1:]}, not {mistake['input']!r:.60}"

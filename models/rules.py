@@ -10,6 +10,11 @@ from .documents import Location, Section, dotted
 Dialect = Literal["bash", "powershell"]
 Data = Literal["files", "output", "text", "none"]
 
+# Buckets share a column of `cost_shares`, and the tables of reports, with these other things that are paid for.
+_OTHER_SHARES = re.compile(
+    r"prefix|prompts|output|rebuilds|summary|inherited|advisor|unrecorded|carried-in|tools|mcp:.*"
+)
+
 
 def _one_or_many(value: Any) -> Any:
     if isinstance(value, str):
@@ -30,6 +35,8 @@ def _check_pattern(pattern: str) -> str:
 def _check_bucket(bucket: str) -> str:
     if not re.fullmatch(r"\w[\w.:-]*", bucket):
         raise ValueError(f"{bucket!r:.60} is not a bucket name; use letters, digits, '-', '_', '.' and ':'")
+    if _OTHER_SHARES.fullmatch(bucket):
+        raise ValueError(f"{bucket!r:.60} is the name of another share of the bill; choose a different one")
     return bucket
 
 
@@ -42,6 +49,8 @@ def _check_printable(name: str) -> str:
 def _check_program(program: str) -> str:
     if re.search(r"[\s/\\]", program):
         raise ValueError(f"{program!r:.60} is not a bare program name; drop any folder, and use 'subcommand' or 'args'")
+    if re.search(r"[,|]", program):
+        raise ValueError(f'{program!r:.60} is not one name; give several as a list, such as ["awk", "sed"]')
     return program
 
 
@@ -171,7 +180,5 @@ def name_rule(location: Location, document: dict[str, Any]) -> str:
                 case _:
                     rule = f"rule {index + 1}"
             return f"{rule}: {fields[0]}" if fields else rule
-        case ("rules",):
-            return "rules (start each one with [[rules]])"
         case _:
             return dotted(location, document)

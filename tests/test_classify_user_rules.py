@@ -94,7 +94,10 @@ def test_rule_may_share_its_name_with_a_default():
     [
         ("[[rules]", " is not valid TOML: "),
         ("[[rule]]", ": unknown key 'rule'; did you mean 'rules'?"),
-        ("[rules]", ": rules (start each one with [[rules]]): "),
+        ("[rules]", ": rules: expected a list; start each entry with [[rules]]"),
+        (rule('program = "awk|sed"'), ": rule 'mine': program: 'awk|sed' is not one name"),
+        (rule('tool = "Read"', bucket="output"), ": rule 'mine': bucket: 'output' is the name of another share"),
+        (rule('tool = "Read"', bucket="mcp:docs"), ": rule 'mine': bucket: 'mcp:docs' is the name of another share"),
         ("rules = [1]", ": rule 1: "),
         ('[[rules]]\nbucket = "b"\nprogram = "a"', ": rule 1: name: this key is required"),
         ('[[rules]]\nname = "mine"\nprogram = "a"', ": rule 'mine': bucket: this key is required"),
@@ -128,3 +131,12 @@ def test_rules_in_the_manual_are_valid():
     blocks = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
     assert blocks
     classifier(*blocks)
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [("program =\xa0'a'", "program =\\xa0'a'"), ('args = "\\.py$"', "'single quotes'"), ("program = “a”", "\\u201ca")],
+)
+def test_a_line_that_is_not_toml_is_shown(line, shown):
+    with pytest.raises(InputError, match=re.escape(shown)):
+        classifier(rule(line))

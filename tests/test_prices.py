@@ -1,10 +1,12 @@
 import csv
+import re
 from datetime import UTC, datetime
 
 import pytest
 from builders import Transcript, costreplay, ingest, query
 
 from costreplay.ledger.prices import PriceBook, bare_name
+from costreplay.models.errors import InputError
 
 MILLION = 1_000_000
 ARN = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/abc123"
@@ -93,3 +95,32 @@ def test_the_bundled_table_has_the_published_rates(shared_data):
             for row in csv.DictReader(file, delimiter="\t")
         ]
     assert [(*rate[:2], str(rate.before or ""), *rate[3:]) for rate in PriceBook().rates] == published
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[prices]\nmodel = "m"', "prices: expected a list; start each entry with [[prices]]"),
+        ('aliases = { us.gateway = "claude-opus-4-6" }', "aliases.us: expected a string, not a table; a key that"),
+        ('prices = [{ model = "m", input = 3e-6, output = 15 }]', "give it per million tokens: 3"),
+        ('prices = [{ model = "m", input = 3, output = 15, before = 86400 }]', "prices[1].before: expected a date"),
+        ('prices = [{ model = "m", input = 3, output = 15, before = "86400" }]', "prices[1].before: expected a date"),
+        ('prices = [{ model = "m", input = 3, output = 15, prompt_over = "2e5" }]', "prices[1].prompt_over: "),
+    ],
+)
+def test_a_mistake_in_a_price_file_says_what_to_write(text, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        PriceBook(text).check()
+
+
+def test_the_table_shows_every_tier_and_alias_within_80_columns(tmp_path):
+    (file := tmp_path / "mine.toml").write_text(
+        """aliases = { gateway = "claude-opus-4-6" }
+        prices = [{ model = "local", input = 1, output = 2, prompt_over = 128000, before = 2026-02-01 }]"""
+    )
+    costreplay("prices", file)
+    table = costreplay("prices").stdout
+    assert max(map(len, table.splitlines())) <= 80
+    assert "…" not in table
+    assert re.search(r"^local\n  over 128k, before 2026-02-01 +1 +2 +1.25 +2 +0.1 +1x$", table, re.MULTILINE)
+    assert re.search(r"^claude-opus-4-6 +gateway$", table, re.MULTILINE)

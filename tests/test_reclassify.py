@@ -95,7 +95,7 @@ def test_a_denied_call_is_told_from_one_that_ran(projects, store):
 matchers = st.sampled_from(
     ['program = "awk"', 'program = "make"', 'tool = "Bash"', 'tool = "Read"', 'server = "db"', 'args = "x"']
 )
-buckets = st.sampled_from(["bash-read", "mine", "prefix", "output", "rebuilds", "mcp"])
+buckets = st.sampled_from(["bash-read", "mine", "other", "web", "mcp"])
 
 
 @settings(max_examples=6)
@@ -112,3 +112,11 @@ def test_no_rule_set_changes_any_cost_or_any_count_of_calls(rule_sets):
             with open_ledger(store) as ledger:
                 reclassify(ledger, rulesets.RuleSet(default_rules_text(), text, "rules"), apply=True)
             assert query(store, figures) == before
+
+
+def test_a_rule_that_labels_nothing_is_named(rules):
+    misspelt = '[[rules]]\nname = "typo"\nbucket = "build"\nprogram = "mkae"\n'
+    outranked = '[[rules]]\nname = "quiet"\nbucket = "bash-other"\nprogram = "make"\n'
+    rules.write_text(AWK_READS + misspelt + outranked)
+    warnings = costreplay("reclassify", "--rules", rules, "--dry-run").stderr
+    assert warnings == "warning: rule 'typo' labels no call in the store\n"
