@@ -1,4 +1,4 @@
-"""The only words from a transcript that a redacted export repeats: ids, and the client's and the API's own names."""
+"""The only words from a transcript that a redacted export or report repeats: ids, and the client's and API's names."""
 
 import re
 
@@ -14,7 +14,7 @@ THREAD = re.compile(
     re.ASCII,
 )
 MODEL = re.compile(
-    r"(?:(?:us|eu|apac|global)\.)?(?:anthropic[./])?claude(?:-(?:opus|sonnet|haiku|latest|v?\d+(?:[.:]\d+)?))+"
+    r"(?:(?:us|eu|apac|global)\.)?(?:anthropic[./])?claude(?:-(?:opus|sonnet|haiku|fable|mythos|latest|v?\d+(?:[.:]\d+)?))+"
     r"(?:@\d{8})?(?:\[1m\])?"
 )
 VERSION = re.compile(r"\d{1,4}(?:\.\d{1,5}){1,3}")

@@ -20,7 +20,7 @@ from .folder import StoreFolder
 from .ledger import Ledger, open_ledger
 from .merge import merge
 from .prices import USER_FILE
-from .redaction import Redactor
+from .redaction import PieceRedactor
 
 
 class Exported(NamedTuple):
@@ -39,7 +39,7 @@ def export(ledger: Ledger, target: Path, label: str | None, *, redact: bool) -> 
         raise InputError(f"{target} is a file; name a folder to write into")
     target.mkdir(mode=0o777 if redact else 0o700, parents=True, exist_ok=True)
     secret = _secret(ledger.folder)
-    redactor = Redactor(secret, ledger.rules.active, ledger.prices) if redact else None
+    redactor = PieceRedactor(secret, ledger.rules.active, ledger.prices) if redact else None
     label = label or (redactor.stand_in(_machine()) if redactor else _machine())
     pieces = _labelled_pieces(ledger, label, secret)
     path = target / bundle.FILE_NAME

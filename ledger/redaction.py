@@ -24,7 +24,7 @@ _TITLES = ("ai-title", "custom-title")
 _PASTED = "paste:"
 
 
-class Redactor:
+class PieceRedactor:
     def __init__(self, secret: bytes, rules: RuleSet, prices: PriceBook) -> None:
         self._secret, self._prices = secret, prices
         self._label = cache(rules.classifier().label)
@@ -59,7 +59,7 @@ class Redactor:
         self._is_redacted_already = piece.kind == recognise.REDACTED
         reading = rows_of(piece, content)
         self._note_sessions(piece, content, reading.rows)
-        rows = [row for row in reading.rows if type(row) in FIELDS and not _is_title(row)]
+        rows = [row for row in reading.rows if type(row) in FIELDS]
         prefix = _PASTED if piece.path.startswith(_PASTED) else ""
         header = Piece(
             path=prefix + self.stand_in(piece.path.removeprefix(prefix)),
@@ -90,6 +90,9 @@ class Redactor:
         values = {name: self._value(name, value) for name, value in given.items()}
         if isinstance(row, Call) and (row.command or self._has_own_rules or values["tool_name"] != row.tool_name):
             values["command"] = REDACTED_COMMAND + self._label(row.tool_name, row.command).bucket
+        elif isinstance(row, Mark) and row.kind in _TITLES:
+            # The mark stays, as evidence of the request that made the title.
+            values.pop("detail", None)
         elif isinstance(row, Mark) and row.detail:
             rule = {"request-start": "request_ref", "model-call": "model"}.get(row.kind, "detail")
             values["detail"] = self._value(rule, row.detail)
@@ -136,7 +139,3 @@ class Redactor:
         """A prompt's size decides its share of the cost."""
         size = len(prompt.encode())
         return self.stand_in(prompt)[:size].ljust(size)
-
-
-def _is_title(row: Row) -> bool:
-    return isinstance(row, Mark) and row.kind in _TITLES

@@ -27,8 +27,7 @@ def gap_causes(explanation: str) -> str:
 
 
 def rule_set_name(ledger: Ledger, names: Redactor) -> str:
-    rules = ledger.rules.active
-    return one_line(rules._replace(origin=names.text(rules.origin, "own rules")).name, 160)
+    return one_line(names.rule_set(ledger.rules.active.name), 160)
 
 
 def provenance(ledger: Ledger, zone: Zone, names: Redactor, *more: Text) -> Items:

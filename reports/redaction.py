@@ -7,17 +7,9 @@ from collections.abc import Collection
 from functools import cache
 
 from ..classify.defaults import default_rules_text
+from ..ledger import allowed
 
 REMOVED = "(removed)"
-
-_BUILT_IN_AGENTS = frozenset({"general-purpose", "Explore", "Plan", "Bash", "claude-code-guide", "statusline-setup"})
-_BUILT_IN_TOOLS = frozenset(
-    """Agent AskUserQuestion Bash BashOutput Edit EnterPlanMode ExitPlanMode Glob Grep KillBash KillShell LS LSP
-    ListMcpResourcesTool Monitor MultiEdit NotebookEdit NotebookRead PowerShell Read ReadMcpResourceTool SendMessage
-    Skill SlashCommand Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoRead TodoWrite ToolSearch
-    WebFetch WebSearch Write""".split()  # noqa: SIM905
-)
-_PUBLIC_MODEL = re.compile(r"claude(?:-(?:opus|sonnet|haiku|fable|mythos|\d{1,2}))+(?:-\d{8})?(?:\[1m\])?")
 
 
 class Redactor:
@@ -40,20 +32,24 @@ class Redactor:
 
     def model(self, name: str) -> str:
         """Anything but a plain model id may be an ARN, or a gateway's own name."""
-        return name if _PUBLIC_MODEL.fullmatch(name) else self.name("model", name)
+        return name if allowed.MODEL.fullmatch(name) else self.name("model", name)
 
     def agent(self, name: str) -> str:
-        return self.name("agent", name, _BUILT_IN_AGENTS)
+        return name if allowed.AGENT_TYPE.fullmatch(name) else self.name("agent", name)
 
     def server(self, name: str) -> str:
         return self.name("server", name)
 
     def tool(self, name: str) -> str:
-        return self.name("tool", name, _BUILT_IN_TOOLS)
+        return name if allowed.TOOL.fullmatch(name) else self.name("tool", name)
 
     def bucket(self, name: str) -> str:
         """A bucket that the user's rules add is a name of theirs."""
         return self.name("bucket", name, _default_buckets()) if self.is_on else name
+
+    def rule_set(self, name: str) -> str:
+        """A rule set's name holds that of the user's file."""
+        return re.sub(r"(?s) \+ .* \(", " + own rules (", name) if self.is_on else name
 
 
 @cache

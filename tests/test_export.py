@@ -128,3 +128,17 @@ def test_mistakes_are_refused(store, tmp_path):
         ):
             with pytest.raises(CostreplayError):
                 export(ledger, target, label, redact=False)
+
+
+def test_a_redacted_title_still_explains_the_gap_that_it_caused(store, projects, tmp_path):
+    session = Transcript().prompt("Go").reply(output=100_000).line("ai-title", aiTitle="SECRET")
+    session.save(projects)
+    status = {"session_id": "s1", "version": session.version, "cost": {"total_cost_usd": 1.501}}
+    write_lines(projects / "status.jsonl", [status])
+    ingest(store, projects)
+    costreplay("export", tmp_path / "out", "--redact")
+    ((gap, explanation),) = pl.read_parquet(tmp_path / "out" / "reconciliations.parquet")[
+        "gap_usd", "explanation"
+    ].rows()
+    assert (gap, explanation) == (pytest.approx(0.001), "omitted-requests")
+    assert "SECRET" not in all_text(tmp_path / "out")

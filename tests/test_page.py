@@ -112,4 +112,6 @@ def test_stand_ins_are_stable_and_spare_public_names():
         "claude-opus-4-5-20251101",
         "model 1",
     ]
+    assert [names.tool("CronCreate"), names.model("claude-fable-5-2[1m]")] == ["CronCreate", "claude-fable-5-2[1m]"]
+    assert names.rule_set("defaults 1 + acme + (2).toml (0f79)") == "defaults 1 + own rules (0f79)"
     assert Redactor(False).name("project", "a") == "a"
