@@ -24,7 +24,9 @@ def snapshot(
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="Text that /cost printed. Default: - (stdin).", show_default=False)
     ] = "-",
-    session: Annotated[str | None, typer.Option(metavar="ID", help="The session that printed it.")] = None,
+    session: Annotated[
+        str | None, typer.Option(metavar="ID", help="The session that printed it. The start of its id will do.")
+    ] = None,
     arm: Annotated[str | None, typer.Option(metavar="NAME", help="The arm of a study.")] = None,
     task: Annotated[str | None, typer.Option(metavar="NAME", help="The task of a study.")] = None,
     is_before: Annotated[bool, typer.Option("--before", help="It was taken before the task.")] = False,
@@ -32,7 +34,7 @@ def snapshot(
     as_json: JsonOption = False,
     store: StoreOption = None,
 ) -> None:
-    """Record what Claude Code's /cost printed, from a file or a paste.
+    """Record what /cost printed, from a file or a paste.
 
     \b
     Examples:
@@ -40,15 +42,18 @@ def snapshot(
       pbpaste | costreplay snapshot --arm baseline --task T1 --after
       costreplay sql "select * from snapshots"
     """
-    from ..ledger.pastes import read_paste, record_paste
+    from ..ledger.pastes import read_paste, record_paste, whole_session_id
 
     if is_before and is_after:
         raise InputError("give either --before or --after, not both")
     moment = "before" if is_before else "after" if is_after else None
     given = {"session": session, "arm": arm, "task": task, "moment": moment}
     labels = {key: value.strip().encode(errors="replace").decode() for key, value in given.items() if value}
-    paste = read_paste(_read(file), "the paste" if file == "-" else file, labels)
+    content, origin = _read(file), "the paste" if file == "-" else file
+    paste = read_paste(content, origin, labels)
     with open_store(store) as ledger:
+        if named := labels.get("session"):
+            paste = read_paste(content, origin, labels | {"session": whole_session_id(ledger, named)})
         is_new = record_paste(ledger, paste)
     if as_json:
         print_json([_as_json(total) for total in paste.totals])
@@ -59,7 +64,7 @@ def snapshot(
 
 
 def statusline(store: StoreOption = None) -> None:
-    """A status line for Claude Code that also records its exact running total.
+    """A status line for Claude Code that records exact totals.
 
     It shows the session's cost, how long the cache stays warm, and what going cold would cost.
 

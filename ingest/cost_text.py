@@ -20,7 +20,8 @@ _BLANK_DECORATION = bytes.maketrans(_DECORATION, b" " * len(_DECORATION))
 _SPACES = re.compile(" {2,}")
 
 _NUMBER = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,2}|\d{1,9})(?:\.\d{1,12})?(?![.,]?\d)"
-_TOTAL = re.compile(rf"(?:Total|Estimated)\s{{1,9}}cost ?:\s{{0,9}}\$ ?({_NUMBER})", re.IGNORECASE)
+_DOLLAR = r"\\?\$"  # Markdown editors escape it
+_TOTAL = re.compile(rf"(?:Total|Estimated)\s{{1,9}}cost ?:\s{{0,9}}{_DOLLAR} ?({_NUMBER})", re.IGNORECASE)
 # These run on one screen, whose whitespace is single spaces.
 _DURATION = re.compile(r"duration \((API|wall)\) ?:((?: ?\d{1,6}(?:\.\d{1,3})?(?:ms|[dhms])\b){1,4})", re.IGNORECASE)
 _DURATION_PART = re.compile(r"([\d.]+)([a-z]+)")
@@ -29,7 +30,7 @@ _COUNT = re.compile(
     rf" ?,? ?({_NUMBER})([kmb]?) (cache read|cache write|web search|[a-z]{{1,20}})(?:es)?", re.IGNORECASE
 )
 _MODEL = re.compile(r" ?(\S{1,200}):(?= \d)")
-_MODEL_COST = re.compile(rf" ?\( ?\$({_NUMBER}) ?\)")
+_MODEL_COST = re.compile(rf" ?\( ?{_DOLLAR}({_NUMBER}) ?\)")
 
 _MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
 _TOKENS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .ledger import Ledger
 
 MOST_BYTES = 16 * PIECE_BYTES
+_SHORTEST_START = 4
 _CONVERSATIONS = (recognise.TRANSCRIPT, recognise.STREAM, recognise.SUBAGENT_META)
 _NO_FIGURES = (
     "{origin} has no figures from /cost: it needs the line `Total cost: $…` or `Estimated cost: $…`. "
@@ -44,6 +45,17 @@ def read_paste(content: bytes, origin: str, labels: dict[str, str]) -> Paste:
     # Named by what it says, so that it is known again however it is spaced.
     name = xxh3_64_hexdigest(msgspec.json.encode([[total.total_id for total in totals], sorted(labels.items())]))
     return Paste(msgspec.structs.replace(piece, path=f"paste:{name}"), content, totals)
+
+
+def whole_session_id(ledger: "Ledger", given: str) -> str:
+    """Tables show only the start of an id. One that the store lacks may be that of a session not yet ingested."""
+    matches = ledger.rows("session/matches", prefix=given)
+    ids = [match["session_id"] for match in matches if match["session_id"] == given or len(given) >= _SHORTEST_START]
+    if len(ids) > 1 and given not in ids:
+        raise InputError(f"{matches[0]['matches']:,} sessions start with {given!r}; give more of the id")
+    if not ids:
+        ledger.host.notify(f"warning: the store has no session {given!r} yet; only a whole id will match one later")
+    return ids[0] if ids else given
 
 
 def record_paste(ledger: "Ledger", paste: Paste) -> bool:

@@ -48,12 +48,24 @@ def test_model_names_and_searches(name):
         PANEL.replace(" ", "\u00a0").encode(),
         PANEL.replace("\n", " │\n│ ").encode(),
         PANEL.replace("\n", "\n> ").encode(),
+        PANEL.replace("$", "\\$").encode(),
         PANEL.replace(" ", "\x1b[1C").encode(),
         PANEL.replace("$4.21\n", "[1m$4.21[22m\n").encode(),
         f"```\n{PANEL}```\n".encode(),
         f"After the third task:\n\n{PANEL}".encode(),
     ],
-    ids=["windows", "powershell", "no-break", "boxed", "quoted", "cursor", "escape-lost", "fenced", "caption"],
+    ids=[
+        "windows",
+        "powershell",
+        "no-break",
+        "boxed",
+        "quoted",
+        "escaped",
+        "cursor",
+        "escape-lost",
+        "fenced",
+        "caption",
+    ],
 )
 def test_as_people_save_it(saved):
     assert recognise(saved) == "cost-text"

@@ -52,3 +52,12 @@ def test_wrong_usage(tmp_path, projects):
     assert "missing.txt" in costreplay("snapshot", tmp_path / "missing.txt", status=2).stderr
     for path in (tmp_path, Transcript().prompt("Hello").save(projects)):
         assert "costreplay ingest" in costreplay("snapshot", path, status=2).stderr
+
+
+def test_the_start_of_an_id_names_a_session_that_the_store_has(projects, store):
+    for session in ("abcd1111-0", "abcd2222-0"):
+        ingest(store, Transcript(session).prompt("Go").reply(output=100_000).save(projects))
+    assert "2 sessions start" in costreplay("snapshot", "--session", "abcd", stdin=screen("1.50"), status=2).stderr
+    assert not costreplay("snapshot", "--session", "abcd1111", stdin=screen("1.50")).stderr
+    assert query(store, "select session_id, round(gap_usd, 2) from reconciliations") == [("abcd1111-0", 0)]
+    assert "no session 'ffff'" in costreplay("snapshot", "--session", "ffff", stdin=screen("2.00")).stderr
