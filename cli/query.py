@@ -1,17 +1,18 @@
 """`costreplay sql`."""
 
+import sys
 from typing import Annotated, Any
 
 import typer
 
 from ..models.errors import InputError
 from ..reports.data_files import plain, print_json, write_csv
-from ..reports.terminal import print_table, terminal_width
+from ..reports.terminal import print_records, print_table, terminal_width
 from .host import open_store
 from .options import CsvOption, JsonOption, StoreOption, refuse_both_formats
 
-# Below this, a table's text is cut so short that it says nothing; lines wrap instead.
-_ROOM_PER_COLUMN = 20
+# A column of text is cut no shorter than this, which keeps a session's id whole.
+_LEAST_TEXT = 36
 
 
 def sql(
@@ -39,9 +40,18 @@ def sql(
     elif as_csv:
         write_csv(headers, rows)
     else:
-        texts = [n for n in range(len(headers)) if any(isinstance(row[n], str | list | dict) for row in rows)]
-        width = max(terminal_width(), _ROOM_PER_COLUMN * len(headers))
-        print_table(headers, ([_shown(value) for value in row] for row in rows), texts, width=width)
+        _print_rows(headers, rows)
+
+
+def _print_rows(headers: list[str], rows: list[tuple[Any, ...]]) -> None:
+    texts = [n for n in range(len(headers)) if any(isinstance(row[n], str | list | dict) for row in rows)]
+    cells = [[_shown(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(headers, *cells, strict=True)]
+    least = sum(min(width, _LEAST_TEXT) + 2 if n in texts else width + 2 for n, width in enumerate(widths)) - 2
+    if least > terminal_width() and cells and sys.stdout.isatty():
+        print_records(headers, cells)
+    else:
+        print_table(headers, cells, texts, width=max(terminal_width(), least))
 
 
 def _shown(value: Any) -> str:

@@ -55,6 +55,18 @@ def print_table(
     print("\n".join([printed[0], rule, *printed[1:]]))
 
 
+def print_records(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """A line for each value, for rows that are too wide for a table."""
+    names = [_cell(header) for header in headers]
+    width = max(map(len, names))
+    room = max(terminal_width() - width - len(_GAP), _NARROWEST_TEXT)
+    records = (
+        "\n".join(f"{name:{width}}{_GAP}{one_line(cell, room)}" for name, cell in zip(names, row, strict=True))
+        for row in rows
+    )
+    print("\n\n".join(records))
+
+
 def _cell(text: str) -> str:
     indent = len(text) - len(text.lstrip(" "))
     return " " * min(indent, 4) + one_line(text, _LONGEST_CELL)

@@ -9,6 +9,7 @@ import pytest
 from builders import Transcript, costreplay, ingest, query
 
 import costreplay as package
+from costreplay.cli.query import sql as sql_command
 
 
 @pytest.fixture
@@ -22,6 +23,15 @@ def test_json_has_plain_numbers_and_utc_times(filled):
         "sql", "select sum(output_tokens) n, 1.50 d, 1/0 x, min(requested_at) t from requests", "--json"
     ).stdout
     assert json.loads(text) == [{"n": 100_000, "d": 1.5, "x": None, "t": "2026-06-01T12:00:02"}]
+
+
+def test_rows_too_wide_for_a_terminal_are_listed_a_value_a_line(filled, capsys, monkeypatch):
+    assert len(costreplay("sql", "from sessions").stdout.splitlines()) == 3
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    sql_command("from sessions")
+    lines = capsys.readouterr().out.splitlines()
+    assert ["cost_usd", "1.5"] in map(str.split, lines)
+    assert max(map(len, lines)) <= 80
 
 
 def test_text_stays_text_in_csv_and_in_the_terminal(filled):
