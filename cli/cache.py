@@ -20,7 +20,9 @@ def cache(
     no_refresh: NoRefreshOption = False,
     store: StoreOption = None,
 ) -> None:
-    """What the prompt cache had to rebuild and why, and whether five minutes or an hour suits your pauses.
+    """What the prompt cache had to rebuild, and why.
+
+    It also says whether a five-minute or a one-hour cache suits your pauses.
 
     \b
     Example:

@@ -21,7 +21,7 @@ def classify(
     as_json: JsonOption = False,
     store: StoreOption = None,
 ) -> None:
-    """Show the bucket of each shell command, and the part and rule that decided it. Nothing is run.
+    """Show a shell command's bucket, and what decided it. Nothing is run.
 
     \b
     Example:

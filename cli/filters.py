@@ -9,9 +9,12 @@ from ..reports.filters import Filters
 from ..reports.periods import parse_date, zone_named
 
 SinceOption = Annotated[
-    str | None, typer.Option("--since", "-s", metavar="DATE", help="From this day: 20261201 or 2026-12-01.")
+    str | None,
+    typer.Option("--since", "-s", metavar="DATE", help="From this day (20261201, 2026-12-01) or month (2026-12)."),
 ]
-UntilOption = Annotated[str | None, typer.Option("--until", "-u", metavar="DATE", help="Up to and including this day.")]
+UntilOption = Annotated[
+    str | None, typer.Option("--until", "-u", metavar="DATE", help="Up to and including this day or month.")
+]
 TimezoneOption = Annotated[
     str | None, typer.Option("--timezone", "-z", metavar="ZONE", help="Such as Asia/Tokyo. Default: the system's.")
 ]
@@ -33,7 +36,7 @@ def parse_filters(
     label: str | None,
 ) -> Filters:
     first = None if since is None else parse_date(since, "--since")
-    last = None if until is None else parse_date(until, "--until")
+    last = None if until is None else parse_date(until, "--until", is_end=True)
     if first and last and first > last:
         raise InputError(f"--since {first} is after --until {last}")
     # Shell completion ends a folder with a slash.

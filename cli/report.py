@@ -32,7 +32,7 @@ def report(
     no_refresh: NoRefreshOption = False,
     store: StoreOption = None,
 ) -> None:
-    """Write a report as one file: on all usage, on one session, or on a study.
+    """Write a report on all usage, one session or a study.
 
     \b
     Examples:

@@ -9,6 +9,7 @@ import typer
 from ..models.errors import CostreplayError, InputError
 from ..models.formats import counted, listed, one_line, usd, whole
 from ..reports.terminal import print_table, say, warn
+from ..reports.usage import sum_known
 from .filters import ProjectOption, SinceOption, TimezoneOption, UntilOption, parse_filters
 from .host import open_store
 from .ingest import describe_store
@@ -29,7 +30,7 @@ def export(
     redact: Annotated[bool, typer.Option("--redact", help="Keep the figures and leave out all text.")] = False,
     store: StoreOption = None,
 ) -> None:
-    """Write the views as Parquet, and a bundle that another store can merge. It reads no new files.
+    """Write the views as Parquet, and a bundle for `merge`. It reads no new files.
 
     \b
     Examples:
@@ -110,7 +111,7 @@ def forget(
 
 
 def _show(plan: "Plan", filters: "Filters") -> None:
-    costs = [row["cost_usd"] for row in plan.sessions if row["cost_usd"] is not None]
+    costs = [row["cost_usd"] for row in plan.sessions]
     sessions = counted(len(plan.sessions), "session")
     dates = filters._replace(project=None).flags
     say(f"This removes for good {f'the part within {dates} ({filters.zone.name}) of ' if dates else ''}{sessions}:")
@@ -128,7 +129,7 @@ def _show(plan: "Plan", filters: "Filters") -> None:
             for row in plan.sessions[:_SESSIONS_SHOWN]
         ),
         text_columns=(2, 3),
-        total=["Total", "", "", "", whole(sum(row["requests"] for row in plan.sessions)), usd(sum(costs))],
+        total=["Total", "", "", "", whole(sum(row["requests"] for row in plan.sessions)), usd(sum_known(costs))],
     )
     if len(plan.sessions) > _SESSIONS_SHOWN:
         say(f"The total includes {len(plan.sessions) - _SESSIONS_SHOWN:,} more that are not listed.")

@@ -21,7 +21,7 @@ def tools(
     no_refresh: NoRefreshOption = False,
     store: StoreOption = None,
 ) -> None:
-    """Where the money went: calls, outcomes, result sizes and dollars by bucket, tool and MCP server.
+    """Where the money went, by bucket, tool and MCP server.
 
     \b
     Example:

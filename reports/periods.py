@@ -5,6 +5,7 @@ The store's times are UTC without a zone.
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from time import tzname
 from typing import Literal, NamedTuple
 
 from ..models.errors import InputError
@@ -16,6 +17,7 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 SUNDAY = WEEKDAYS.index("sunday")
 
 _DATE = re.compile(r"(\d{4})(\d\d)(\d\d)|(\d{4})[-/.](\d\d?)[-/.](\d\d?)", re.ASCII)
+_MONTH = re.compile(r"(\d{4})[-/.](\d\d?)", re.ASCII)
 # Outside these, conversions overflow or, on Windows, fail.
 _FIRST_DAY, _LAST_DAY = date(1971, 1, 1), date(2999, 1, 1)
 
@@ -27,7 +29,8 @@ class Zone(NamedTuple):
 
     @property
     def name(self) -> str:
-        return str(self.rules) if self.rules else "local time"
+        """A report is read elsewhere, so the system's zone goes by its abbreviations, such as `CET/CEST`."""
+        return str(self.rules) if self.rules else "/".join(dict.fromkeys(tzname))
 
     def local(self, moment: datetime) -> datetime:
         return moment.replace(tzinfo=UTC).astimezone(self.rules)
@@ -62,13 +65,18 @@ def zone_named(name: str | None) -> Zone:
         raise InputError(f"there is no time zone {name!r}; {advice}") from error
 
 
-def parse_date(text: str, flag: str) -> date:
-    match = _DATE.fullmatch(text.strip())
+def parse_date(text: str, flag: str, *, is_end: bool = False) -> date:
+    """A month stands for its first day, or with `is_end` its last."""
+    match = _DATE.fullmatch(text.strip()) or _MONTH.fullmatch(text.strip())
     if match is None:
-        raise InputError(f"{flag} {text!r} is not a date; write it as 20261201, 2026-12-01 or 2026/12/01")
-    year, month, day = (int(part) for part in match.groups() if part)
+        raise InputError(f"{flag} {text!r} is not a date; write it as 20261201 or 2026-12-01, or a month as 2026-12")
+    year, month, *day = (int(part) for part in match.groups() if part)
     try:
-        return date(year, month, day)
+        if is_end and not day:
+            from calendar import monthrange
+
+            return date(year, month, monthrange(year, month)[1])
+        return date(year, month, day[0] if day else 1)
     except ValueError as error:
         raise InputError(f"{flag} {text!r} is not a date: {error}") from error
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..models.formats import UNKNOWN, compact, counted, percent, usd, whole
+from ..models.formats import UNKNOWN, counted, percent, size, usd, whole
 from .caveats import (
     LOWER_BOUND_MARK,
     cost_cells,
@@ -106,7 +106,7 @@ def _print_calls(heading: str, groups: Sequence[Calls], use: ToolUse, total: Cal
             whole(calls.ran),
             whole(calls.outcomes["error"]),
             whole(calls.outcomes["denied"] + calls.outcomes["rejected"]),
-            UNKNOWN if calls.result_bytes is None else f"{compact(calls.result_bytes)}B",
+            UNKNOWN if calls.result_bytes is None else size(calls.result_bytes),
             *cost_cells(calls.cost_usd, calls.unpriced_calls),
         ]
 

@@ -1,24 +1,23 @@
 """The usage report's account of why: tools and other shares of the bill, and the cache."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 
-from ..models.formats import compact, counted, duration, one_line, percent, size, usd, whole
+from ..models.formats import compact, counted, duration, one_line, percent, size, whole
 from ..sql.database import Row
 from .cache_use import LIFETIME_ASSUMPTIONS, CacheUse
 from .page import Block, Code, Fold, Heading, Muted, Paragraph, Table, Text
 from .page_cells import cost, miss_cause, session_cell, share, shares_table, when
 from .periods import Zone
 from .redaction import Redactor
-from .tool_use import Calls, ToolUse
+from .tool_use import Calls, ToolUse, add_up_calls
 from .usage import sum_known
 
 _MOST_ROWS = 20
 _OUTCOME_COLUMNS = {
-    "Failed": ["error", "unavailable"],
+    "Failed": ["error"],
     "Denied": ["denied"],
     "Rejected": ["rejected"],
-    "No result": ["unanswered"],
+    "No result": ["unavailable", "unanswered"],
 }
 
 
@@ -37,6 +36,7 @@ def money_blocks(use: ToolUse, total: Row, rule_set: str, names: Redactor) -> li
         _calls_table("Bucket", use.buckets, names.bucket, total),
         Paragraph(
             "Shares are of the whole bill. A rule or hook denies a call; a person rejects it. "
+            "A call has no result if it went unanswered or its tool was not available. "
             f"Buckets come from the rule set {rule_set}.{short}",
             is_aside=True,
         ),
@@ -59,7 +59,7 @@ def money_blocks(use: ToolUse, total: Row, rule_set: str, names: Redactor) -> li
 def _calls_table(header: str, groups: Sequence[Calls], name: Callable[[str], str], total: Row) -> Table:
     named: list[tuple[Text, Calls]] = [(one_line(name(group.name), 70), group) for group in groups[:_MOST_ROWS]]
     if rest := groups[_MOST_ROWS:]:
-        named.append((Muted(counted(len(rest), "other")), _added(rest)))
+        named.append((Muted(counted(len(rest), "other")), add_up_calls("", rest)))
 
     def cells(label: Text, calls: Calls) -> list[Text]:
         ended = (sum(calls.outcomes[outcome] for outcome in outcomes) for outcomes in _OUTCOME_COLUMNS.values())
@@ -73,19 +73,7 @@ def _calls_table(header: str, groups: Sequence[Calls], name: Callable[[str], str
         ]
 
     headers = [header, "Cost", "Share", "Calls", *_OUTCOME_COLUMNS, "Results"]
-    return Table(headers, [cells(*entry) for entry in named], total=cells("Total", _added(groups)))
-
-
-def _added(groups: Sequence[Calls]) -> Calls:
-    sizes = [group.result_bytes for group in groups if group.result_bytes is not None]
-    return Calls(
-        "",
-        sum((Counter(group.outcomes) for group in groups), Counter[str]()),
-        sum(sizes) if sizes else None,
-        max((group.largest_result_bytes or 0 for group in groups if sizes), default=None),
-        sum_known([group.cost_usd for group in groups]),
-        sum(group.unpriced_calls for group in groups),
-    )
+    return Table(headers, [cells(*entry) for entry in named], total=cells("Total", add_up_calls("", groups)))
 
 
 def rebuilds(cache: CacheUse) -> Row:
@@ -143,8 +131,8 @@ def _lifetimes(cache: CacheUse) -> list[Block]:
         [
             "Main threads" if each.thread == "main" else "Subagents",
             cost(each._asdict()),
-            usd(each.five_minute_usd),
-            usd(each.one_hour_usd),
+            cost(each._asdict() | {"cost_usd": each.five_minute_usd}),
+            cost(each._asdict() | {"cost_usd": each.one_hour_usd}),
             percent(each.one_hour_share),
         ]
         for each in cache.lifetimes

@@ -1,7 +1,7 @@
 """The usage report's tables of spend: by period, model, token kind, project, branch, subagent, session and prompt."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from ..ledger.ledger import Ledger
 from ..models.formats import compact, counted, one_line, usd, whole
 from ..sql.database import Row
-from .page import Block, Chart, Code, Muted, Paragraph, Swatch, Table, Text, series_colour
+from .page import Block, Chart, Code, Fold, Muted, Paragraph, Swatch, Table, Text, series_colour
 from .page_cells import cost, project_name, session_name, share, when
 from .periods import Period, Zone, period_of
 from .redaction import Redactor
@@ -51,19 +51,26 @@ def over_time(days: Sequence[PeriodUsage], models: dict[str, Spend], total: Row,
         "Requests of unknown time are only in the table.": None in periods,
         "Unpriced requests are not drawn.": total["unpriced_requests"] > 0,
     }
-    rows: list[list[Text]] = [
-        [name or "unknown", cost(spend._asdict()), share(spend.cost_usd, total["cost_usd"]), whole(spend.requests)]
-        for name, its_days in periods.items()
-        if its_days
-        for spend in [add_up(day.usage.spend for day in its_days)]
-    ]
-    table = Table([unit.capitalize(), "Cost", "Share", "Requests"], rows, total=_total(total, whole(total["requests"])))
+    table = _periods_table(unit, {name: its_days for name, its_days in periods.items() if its_days}, total)
     priced = [model for model, spend in models.items() if spend.cost_usd]
     legend = [Swatch(_model_name(model, names), series_colour(n)) for n, model in enumerate(priced[:_COLOURED_MODELS])]
     if len(priced) > _COLOURED_MODELS:
         legend.append(Swatch("other models", series_colour(None)))
     caption = " ".join(note for note, applies in notes.items() if applies)
-    return [Chart("spend_over_time", f"Cost per {unit}, in US dollars", {"spend": bars}, table, legend, caption)]
+    chart = Chart("spend_over_time", f"Cost per {unit}, in US dollars", {"spend": bars}, table, legend, caption)
+    if period == "date":
+        return [chart]
+    by_day = _periods_table("day", {day.period: [day] for day in days}, total)
+    return [chart, Fold("Day by day", [by_day], f"{counted(len(dates), 'day')} of use")]
+
+
+def _periods_table(unit: str, periods: Mapping[str | None, Sequence[PeriodUsage]], total: Row) -> Table:
+    rows: list[list[Text]] = [
+        [name or "unknown", cost(spend._asdict()), share(spend.cost_usd, total["cost_usd"]), whole(spend.requests)]
+        for name, days in periods.items()
+        for spend in [add_up(day.usage.spend for day in days)]
+    ]
+    return Table([unit.capitalize(), "Cost", "Share", "Requests"], rows, total=_total(total, whole(total["requests"])))
 
 
 def _bars(period: str, days: Sequence[PeriodUsage], models: dict[str, Spend], names: Redactor) -> list[dict[str, Any]]:

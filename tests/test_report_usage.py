@@ -1,15 +1,16 @@
 """The usage report says true things."""
 
 import re
-from datetime import date
+from datetime import UTC, date
 
 import pytest
 from builders import START, Transcript, costreplay, ingest
 
 from costreplay.ledger.ledger import open_ledger
 from costreplay.reports.filters import Filters
-from costreplay.reports.page import Chart, Note, Table, spans
+from costreplay.reports.page import Chart, Fold, Note, Table, spans
 from costreplay.reports.page_markdown import to_markdown
+from costreplay.reports.periods import Zone
 from costreplay.reports.usage_page import usage_page
 
 DAY = 86400
@@ -114,6 +115,25 @@ def test_empty_periods_are_drawn(page_of, days, unit, bars):
     assert len(chart.data["spend"]) == bars
 
 
+def test_a_chart_by_week_still_has_its_days(page_of):
+    session = Transcript().prompt("a").reply(output=10_000).wait(DAY).reply(output=20_000).wait(140 * DAY).reply()
+    (fold,) = blocks(page_of(session, filters=Filters(zone=Zone(UTC))), Fold, "when")
+    assert [row[:2] for row in fold.blocks[0].rows[:2]] == [["2026-06-01", "$0.15"], ["2026-06-02", "$0.30"]]
+
+
+def test_the_systems_zone_is_named_for_a_reader_elsewhere(projects, tmp_path):
+    Transcript().prompt("a").reply().save(projects)
+    costreplay("report", "-o", tmp_path / "u.md")
+    assert "times are in PST/PDT" in (tmp_path / "u.md").read_text()
+
+
+def test_a_call_to_a_missing_tool_did_not_run_and_fail(page_of):
+    session = Transcript().prompt("a").use("Teleport", {}, "No such tool available: Teleport", is_error=True)
+    table = blocks(page_of(session), Table, "shares")[-1]
+    row = dict(zip(table.headers, table.total, strict=True))
+    assert (row["Failed"], row["No result"]) == ("–", "1")
+
+
 def test_unpriced_is_never_zero(page_of):
     page = page_of(Transcript().prompt("a").reply(model="mystery", write=5000))
     assert "unknown" in words(page.headline)
@@ -128,6 +148,9 @@ def test_placeholder_output_is_a_lower_bound(page_of):
     page = page_of(Transcript().prompt("a").reply(output=10_000, stop_reason=None))
     assert "at least $0.15" in words(page.headline)
     assert blocks(page, Table, "models")[0].total[1] == "≥\xa0$0.15"
+    page = page_of(Transcript("s2").prompt("b").reply(output=0, write=100_000))
+    (lifetimes,) = blocks(page, Fold, "cache")
+    assert lifetimes.blocks[0].rows[0][3] == "≥\xa0$0.75"  # and 100,000 written at $6
 
 
 def test_an_unexplained_gap_reaches_the_headline(page_of):

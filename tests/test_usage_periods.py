@@ -12,7 +12,9 @@ def test_dates_as_people_type_them(text):
     assert parse_date(text, "--since") == date(2026, 12, 1)
 
 
-@pytest.mark.parametrize("text", ["", "2026121", "01/12/2026", "2026-13-01", "00000101"])
+@pytest.mark.parametrize(
+    "text", ["", "2026121", "01/12/2026", "2026-13-01", "00000101", "202612", "2026-13", "2026-12-00"]
+)
 def test_anything_else_is_not_a_date(text):
     with pytest.raises(InputError, match="--since"):
         parse_date(text, "--since")
@@ -39,3 +41,11 @@ def test_a_day_starts_at_its_first_moment(zone, day, start):
 def test_the_ends_of_the_calendar_select_everything():
     selection = Filters(date.min, date.max).selection
     assert selection.since.year < 2020 < 2200 < selection.until.year
+
+
+def test_a_month_runs_from_its_first_day_to_its_last():
+    assert parse_date("2028-02", "--since") == date(2028, 2, 1)
+    assert parse_date("2028/2", "--until", is_end=True) == date(2028, 2, 29)
+    assert parse_date("2028-02-03", "--until", is_end=True) == date(2028, 2, 3)
+    with pytest.raises(InputError, match="--until"):
+        parse_date("2028-13", "--until", is_end=True)
