@@ -1,5 +1,6 @@
 """The `costreplay` command. It imports next to nothing, since the status line runs several times a second."""
 
+import gc
 import io
 import os
 import sys
@@ -8,6 +9,8 @@ from ..models.errors import CostreplayError, InputError
 
 
 def main() -> None:
+    # Most objects here are modules and rows, so looking for cycles among them, now or on exit, only costs time.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -25,6 +28,8 @@ def main() -> None:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()
 
 
 def _run(arguments: list[str]) -> None:

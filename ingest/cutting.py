@@ -9,6 +9,7 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 from . import recognise
 from .archive import LINE_LIMIT_BYTES, Piece
 from .jobs import Archived, Span
+from .searching import count
 
 PIECE_BYTES = 4 * 1024**2
 _TOO_LONG = "longer than the limit of 256 MiB; neither read nor archived"
@@ -66,10 +67,7 @@ def new_pieces(
 
 def next_line(piece: Piece, content: bytes) -> int:
     """The number of the line that follows a piece."""
-    count, position = 0, content.find(b"\n")
-    while position >= 0:  # `find` is several times quicker than `count` on long lines
-        count, position = count + 1, content.find(b"\n", position + 1)
-    return piece.first_line + (1 if piece.refusal else count)
+    return piece.first_line + (1 if piece.refusal else count(content, b"\n"))
 
 
 def _still_holds(file: BinaryIO, spans: list[Span]) -> bool:

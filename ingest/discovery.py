@@ -44,19 +44,27 @@ def find_files(roots: Iterable[Path], avoid: Path) -> list[Found]:
 
 
 def _walk(root: str, visited: set[str]) -> Iterator[Found]:
-    pending = [root]
+    # Each with whether its listing has shown it to be a folder, which saves asking again.
+    pending = [(root, False)]
     while pending:
-        path = pending.pop()
+        path, is_folder = pending.pop()
         try:
-            status = os.stat(path)  # noqa: PTH116 (pathlib would double the time of a refresh)
-            if stat.S_ISREG(status.st_mode):
-                yield Found(path, status.st_size, f"{status.st_size}/{status.st_mtime_ns}/{status.st_ctime_ns}")
-            elif stat.S_ISDIR(status.st_mode) and path not in visited:
+            status = None if is_folder else os.stat(path)  # noqa: PTH116 (pathlib would double the time of a refresh)
+            if status is None or stat.S_ISDIR(status.st_mode):
+                pending += () if path in visited else _entries(path)
                 visited.add(path)
-                with os.scandir(path) as entries:
-                    wanted = (entry for entry in entries if entry.name not in _SKIPPED_FOLDERS)
-                    pending += [os.path.realpath(entry) if entry.is_symlink() else entry.path for entry in wanted]
-            elif path == root and not stat.S_ISDIR(status.st_mode):
+            elif stat.S_ISREG(status.st_mode):
+                yield Found(path, status.st_size, f"{status.st_size}/{status.st_mtime_ns}/{status.st_ctime_ns}")
+            elif path == root:
                 raise InputError(f"{root} is not a regular file; save it to one first")
         except OSError as error:
             yield Found(path, problem=f"cannot be read: {error.strerror}")
+
+
+def _entries(folder: str) -> list[tuple[str, bool]]:
+    with os.scandir(folder) as entries:
+        return [
+            (os.path.realpath(entry), False) if entry.is_symlink() else (entry.path, entry.is_dir())
+            for entry in entries
+            if entry.name not in _SKIPPED_FOLDERS
+        ]

@@ -66,8 +66,14 @@ class Responses:
         key = (request_name, place[3], thread.is_nested)
         response = self._open.get(key)
         if response is None:
+            piece_id, source_id, line, session_id, logged_at = place
+            # With a starred argument, or any more keywords, Python would pass them all through a dictionary.
             response = self._open[key] = Response(
-                *place,
+                piece_id,
+                source_id,
+                line,
+                session_id,
+                logged_at,
                 request_name=request_name,
                 request_id=request_id_of(request_name),
                 purpose=purpose,
@@ -79,15 +85,12 @@ class Responses:
                 cache_write_1h_tokens=written_1h,
                 output_bytes=0,
                 last_line=0,
-                api_request_id=record.request_id,
-                request_ref=record.request_ref,
-                thread_key=thread.key,
-                is_stream=(record.session_id is None and record.stream_session_id is not None) or None,
-                is_nested=thread.is_nested,
-                cwd=record.cwd,
-                git_branch=record.git_branch or None,
-                client_version=record.version,
             )
+            response.api_request_id, response.request_ref = record.request_id, record.request_ref
+            response.thread_key, response.is_nested = thread
+            response.is_stream = (record.session_id is None and record.stream_session_id is not None) or None
+            response.cwd, response.git_branch = record.cwd, record.git_branch or None
+            response.client_version = record.version
             self._rows.append(response)
         response.last_line = place[2]
         if place[4] and (response.ended_at is None or place[4] > response.ended_at):

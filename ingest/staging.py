@@ -46,7 +46,7 @@ def staged_rows(piece: Piece, content: bytes, is_skimming: bool) -> dict[str, by
 
 def _without_text(row: Row) -> Row:
     if isinstance(row, Response):
-        row.request_name, row.api_request_id, row.ended_at = "", None, None
+        row.request_name, row.api_request_id, row.ended_at, row.client_version = "", None, None, None
     elif isinstance(row, Prompt):
         row.prompt = None
     return row

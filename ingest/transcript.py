@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import PurePath
-from typing import cast
+from typing import Any, ClassVar, cast
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -32,39 +32,26 @@ class TranscriptReader:
         self.rows: list[Row] = []
         self.first_at: datetime | None = None
         self._piece_id, self._source_id = piece.piece_id, piece.source_id
-        self._file_stem = PurePath(piece.path).stem
+        self._path = piece.path
         self._responses = Responses(self.rows)
         self._said: set[tuple[str | None, ...]] = set()
         self._titles: dict[tuple[str | None, str], Mark] = {}
-        self._readers: dict[str | None, Callable[[Place, Record, Thread], None]] = {
-            "assistant": self._read_assistant,
-            "user": self._read_user,
-            "progress": self._read_progress,
-            "system": self._read_system,
-            "attachment": self._read_attachment,
-            "api-request": self._read_request_start,
-            "ai-title": self._read_title,
-            "custom-title": self._read_title,
-            "file-history-snapshot": self._read_checkpoint,
-            "result": self._read_result,
-            "cost-state": self._read_cost_state,
-        }
 
     def read(self, line: int, record: Record) -> None:
         logged_at = plausible_utc(record.timestamp)
         if self.first_at is None:
             self.first_at = logged_at
-        reader = self._readers.get(record.type)
+        reader = self._READERS.get(record.type)
         if reader is None:
             return
-        session_id = record.session_id or record.stream_session_id or self._file_stem
+        session_id = record.session_id or record.stream_session_id or PurePath(self._path).stem
         place = (self._piece_id, self._source_id, line, session_id, logged_at)
         is_subagents = record.is_sidechain or record.agent_id or record.parent_tool_use_id
-        reader(place, record, self._subagent_thread(place, record) if is_subagents else MAIN_THREAD)
+        reader(self, place, record, self._subagent_thread(place, record) if is_subagents else MAIN_THREAD)
 
     def read_cost(self, line: int, record: Record) -> None:
         """Of a response whose content was not decoded."""
-        session_id = record.session_id or record.stream_session_id or self._file_stem
+        session_id = record.session_id or record.stream_session_id or PurePath(self._path).stem
         place = (self._piece_id, self._source_id, line, session_id, plausible_utc(record.timestamp))
         key = record.agent_id or record.parent_tool_use_id or (record.is_sidechain and (record.uuid or "sidechain"))
         self._responses.read_usage(place, record, cast("Message", record.message), Thread(key) if key else MAIN_THREAD)
@@ -168,7 +155,7 @@ class TranscriptReader:
         inner_place = (*place[:4], plausible_utc(inner.timestamp) or place[4])
         thread = Thread(agent_id or record.progress_call_id or "sidechain", is_nested=True)
         if inner.type in ("assistant", "user"):
-            self._readers[inner.type](inner_place, inner, thread)
+            self._READERS[inner.type](self, inner_place, inner, thread)
 
     def _read_system(self, place: Place, record: Record, thread: Thread) -> None:
         if kind := _MARK_BY_SYSTEM_SUBTYPE.get(record.subtype or ""):
@@ -240,3 +227,18 @@ class TranscriptReader:
 
     def _mark(self, place: Place, kind: str, thread: Thread, detail: str | None = None) -> None:
         self.rows.append(Mark(*place, kind=kind, thread_key=thread.key, detail=detail))
+
+    # On the class: bound methods would make each reader a cycle, which keeps its rows until the collector runs.
+    _READERS: ClassVar[dict[str | None, Callable[[Any, Place, Record, Thread], None]]] = {
+        "assistant": _read_assistant,
+        "user": _read_user,
+        "progress": _read_progress,
+        "system": _read_system,
+        "attachment": _read_attachment,
+        "api-request": _read_request_start,
+        "ai-title": _read_title,
+        "custom-title": _read_title,
+        "file-history-snapshot": _read_checkpoint,
+        "result": _read_result,
+        "cost-state": _read_cost_state,
+    }

@@ -49,7 +49,7 @@ class _Worker:
             return examined
         try:
             with _reading():
-                file = Path(found.path).open("rb")  # noqa: SIM115 (the block below must not catch the store's faults)
+                file = open(found.path, "rb")  # noqa: SIM115, PTH123 (the block below must not catch the store's faults)
             with file:
                 with _reading():
                     examined = examined._replace(kind=kind_of(file))

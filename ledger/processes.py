@@ -16,6 +16,9 @@ from queue import SimpleQueue
 from ..ingest.jobs import Done, Job
 from ..models.errors import CostreplayError
 
+# Otherwise glibc returns each file's buffers to the system, and faults their pages in again for the next.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
+
 
 def run_in_processes(workers: int, jobs: list[Job]) -> Generator[Done]:
     idle: SimpleQueue[_Process] = SimpleQueue()
@@ -44,7 +47,7 @@ class _Process:
             [sys.executable, "-P", "-m", "costreplay.ingest.serve"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=_KEEP_FREED_MEMORY | os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             # Ctrl-C is for the parent alone.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

@@ -4,7 +4,7 @@ import glob
 import json
 import re
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,8 @@ _PATIENCE_SECONDS = 3
 _LOCK_HOLDER = re.compile(r"(?:lock is held in|already open in)\s+(.*?\(PID \d+\))", re.DOTALL)
 # DuckDB writes these before anything else, and cannot open a file that lacks any.
 _HEADER_BYTES = 3 * 4096
+# A row group is one thread's work, and DuckDB's own size would hold a gigabyte of transcripts in one.
+_ROW_GROUP_ROWS = 20_480
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -27,13 +29,27 @@ _SETTINGS: dict[str, Any] = {
 }
 
 
-def connect(path: Path, *, read_only: bool = False, **settings: Any) -> duckdb.DuckDBPyConnection:
+def connect_read_only(path: Path) -> duckdb.DuckDBPyConnection:
+    """A connection that can reach no other file."""
+    config = _SETTINGS | {"enable_external_access": False}
+    return _patiently(path, lambda: duckdb.connect(path, read_only=True, config=config))
+
+
+def _connect(path: Path) -> duckdb.DuckDBPyConnection:
+    """By `attach`, since only that can set the size of a row group."""
+    limits = {"preserve_insertion_order": False, "memory_limit": "1200MB", "temp_directory": f"{path}.tmp"}
+    connection = duckdb.connect(config=_SETTINGS | limits)
+    attach = f"attach {duckdb.ConstantExpression(str(path))} as costreplay (row_group_size {_ROW_GROUP_ROWS})"
+    return _patiently(path, lambda: connection.execute(f"set enable_progress_bar = false; {attach}; use costreplay"))
+
+
+def _patiently(path: Path, connect: Callable[[], duckdb.DuckDBPyConnection]) -> duckdb.DuckDBPyConnection:
     """Waits briefly for another program to let go of the file, then names that program."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
-            return duckdb.connect(path, read_only=read_only, config=_SETTINGS | settings)
-        except (duckdb.IOException, duckdb.ConnectionException) as error:
+            return connect()
+        except (duckdb.IOException, duckdb.ConnectionException, duckdb.ResourceInUseException) as error:
             holder = _LOCK_HOLDER.search(str(error))
             if holder is None and isinstance(error, duckdb.IOException):
                 raise
@@ -55,8 +71,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         if not path.exists() or path.stat().st_size < _HEADER_BYTES:
             remove_database(path)
-        self.connection = connect(path, preserve_insertion_order=False, memory_limit="1200MB")
-        self.connection.execute("set enable_progress_bar = false")
+        self.connection = _connect(path)
 
     def close(self) -> None:
         self.connection.close()

@@ -7,6 +7,8 @@ A file in `models/` is one query, with its `grain`, `key` and `scope` in a heade
 - `store`: a table that is computed whole;
 - `view`.
 
+A session's model may name, as its `basis`, an input without whose rows it has none. That saves planning it for nothing.
+
 A file in `views/` creates one public view, with its comments.
 """
 
@@ -22,7 +24,7 @@ from .database import SQL_FOLDER, Database, query_text
 
 _TABLE_READ = re.compile(r"\b(?:from|join)\s+(?:internal\.|main\.)?(\w+)")
 _NAMED_STEP = re.compile(r"\b(\w+) as (?:(?:not )?materialized )?\(")
-_HEADER_LINE = re.compile(r"^-- (grain|key|scope): (.+)$", re.MULTILINE)
+_HEADER_LINE = re.compile(r"^-- (grain|key|scope|basis): (.+)$", re.MULTILINE)
 _ONLY_CHANGED = "where session_id in (select session_id from changed_sessions)"
 
 
@@ -32,6 +34,7 @@ class Model(NamedTuple):
     grain: str
     key: str
     scope: str
+    basis: str | None
 
 
 class Filled(NamedTuple):
@@ -64,9 +67,8 @@ def read_model(name: str) -> Model:
     if inlined:
         steps = ", ".join(f"{other.name} as (\n{other.sql})" for other in inlined)
         sql = f"with {steps} select * from (\n{sql})"
-    return Model(
-        name, sql, header["grain"], header["key"], "public" if path.parent.name == "views" else header["scope"]
-    )
+    scope = "public" if path.parent.name == "views" else header["scope"]
+    return Model(name, sql, header["grain"], header["key"], scope, header.get("basis"))
 
 
 def tables_read(sql: str) -> list[str]:
@@ -85,6 +87,7 @@ class Runner:
         self._built = {row["model"]: _Built(row["fingerprint"], row["load_number"]) for row in rows}
         self._load_number = last_load_number(database)
         self._fresh: dict[str, str] = {}
+        self._unrecorded: dict[str, str] = {}
         self._changed_since: int | None = None
 
     def prepare(self, names: Iterable[str]) -> None:
@@ -93,6 +96,7 @@ class Runner:
             with self._database.transaction():
                 for name in wanted:
                     self._prepare(name)
+                self._record()
 
     def _is_computed(self, name: str) -> bool:
         return name in self._filled or (name in model_files() and read_model(name).scope != "inline")
@@ -109,7 +113,7 @@ class Runner:
             if built is None or built.fingerprint != filled.version:
                 self._database.rows(f"delete from {name}")
             filled.fill()
-            self._record(name, filled.version)
+            self._unrecorded[name] = filled.version
         return filled.version
 
     def _build(self, model: Model) -> str:
@@ -125,7 +129,7 @@ class Runner:
             self._update(model, inputs, built.load_number)
         else:
             self._create(model)
-        self._record(model.name, fingerprint)
+        self._unrecorded[model.name] = fingerprint
         return fingerprint
 
     def _create(self, model: Model) -> None:
@@ -146,6 +150,8 @@ class Runner:
             f"{name} as (select * from internal.{name} {_ONLY_CHANGED})" for name in inputs if _is_by_session(name)
         )
         self._database.rows(f"delete from {model.name} {_ONLY_CHANGED}")
+        if model.basis and not self._database.rows(f"select 1 from {model.basis} {_ONLY_CHANGED} limit 1"):
+            return
         steps = f"with {narrowed}" if narrowed else ""
         self._database.rows(f"insert into {model.name} {steps} select * from (\n{model.sql}\n) {_ONLY_CHANGED}")
 
@@ -155,14 +161,14 @@ class Runner:
             add_related_sessions(self._database)
             self._changed_since = load_number
 
-    def _record(self, name: str, fingerprint: str) -> None:
-        self._database.delete("built", "model", [name])
-        self._database.rows(
-            "insert into built values ($name, $fingerprint, $number)",
-            name=name,
-            fingerprint=fingerprint,
-            number=self._load_number,
-        )
+    def _record(self) -> None:
+        built, self._unrecorded = self._unrecorded, {}
+        if built:
+            self._database.delete("built", "model", list(built))
+            number = self._load_number
+            self._database.insert(
+                "built", ({"model": name, "fingerprint": built[name], "load_number": number} for name in built)
+            )
 
 
 def add_related_sessions(database: Database) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from ..models.errors import InputError
-from .database import connect
+from .database import connect_read_only
 
 _STORE_FAULTS = (duckdb.IOException, duckdb.FatalException, duckdb.OutOfMemoryException)
 
@@ -15,7 +15,7 @@ _STORE_FAULTS = (duckdb.IOException, duckdb.FatalException, duckdb.OutOfMemoryEx
 @contextmanager
 def user_query(path: Path, sql: str) -> Generator[duckdb.DuckDBPyRelation]:
     """The result of the last statement. Fetch it inside the block, where mistakes become `InputError`s."""
-    with connect(path, read_only=True, enable_external_access=False) as connection:
+    with connect_read_only(path) as connection:
         connection.execute(
             "set global timezone = 'UTC'; set enable_progress_bar = false; set lock_configuration = true"
         )

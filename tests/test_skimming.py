@@ -6,6 +6,7 @@ from builders import Transcript, all_views, costreplay, ingest, query
 from hazards import write_sample
 
 from costreplay.ingest.jobs import COST_TABLES
+from costreplay.ingest.skimming import _is_bulk
 from costreplay.ledger.ledger import Host, open_ledger
 from costreplay.sql.runner import model_files, read_model, tables_read
 
@@ -32,6 +33,14 @@ def test_skimming_gives_the_same_requests(projects, tmp_path):
     glued = Transcript("glued").prompt("go").use("Read").reply(id="m", output=1).reply(id="m", output=9).reply()
     glued.save(projects).write_text(glued.text().replace("}\n", "}", 3))
     assert costs(tmp_path / "a", projects, only_costs=True) == costs(tmp_path / "b", projects, only_costs=False)
+
+
+def test_skimming_finds_a_response_glued_to_a_line_that_it_would_pass_over(projects, tmp_path):
+    session = Transcript().prompt("go").use("Read").use("Read").reply(output=7)
+    lines = [json.dumps(json.loads(line), separators=(",", ":")) for line in session.text().splitlines()]
+    assert _is_bulk(lines[2].encode())
+    session.save(projects).write_text("{}\n{}\n{}\n{}\n{}{}\n".format(*lines))
+    assert sorted(row["output_tokens"] for row in costs(tmp_path / "a", projects, only_costs=True)) == [7, 100, 100]
 
 
 def test_skimming_gives_the_same_requests_on_shared_data(shared_data, tmp_path):

@@ -1,6 +1,7 @@
 -- grain: one model in one session that has `-p` results: what the results count and no line does, which may be nothing
 -- key: session_id, priced_as
 -- scope: session
+-- basis: result_spend
 with unknown_inheritances as (
     -- A fork's total includes its parent's. Without the parent's result, its own part cannot be told.
     select seen.session_id

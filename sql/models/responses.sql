@@ -74,11 +74,13 @@ request_starts as (
 
 announced_models as (
     select
-        source_id,
-        line,
-        detail as model
-    from seen_marks
-    where kind = 'model-call'
+        seen.source_id,
+        seen.line,
+        arg_max_null(marks.detail, marks.line) as model
+    from seen_responses as seen
+    inner join seen_marks as marks on seen.source_id = marks.source_id and seen.line >= marks.line
+    where seen.model is null and marks.kind = 'model-call'
+    group by seen.source_id, seen.line
 )
 
 select
@@ -113,4 +115,4 @@ inner join seen_responses as seen
         best.source_id = seen.source_id and best.line = seen.line and best.request_id = seen.request_id
         and best.session_id = seen.session_id and best.is_nested is not distinct from seen.is_nested
 left join request_starts on best.source_id = request_starts.source_id and seen.request_ref = request_starts.request_ref
-asof left join announced_models on best.source_id = announced_models.source_id and best.line >= announced_models.line
+left join announced_models on best.source_id = announced_models.source_id and best.line = announced_models.line

@@ -1,6 +1,7 @@
 -- grain: one model in one session that has `-p` results: the tokens that those results add to their counter
 -- key: session_id, priced_as
 -- scope: session
+-- basis: results
 with listed as (
     select
         total_id,

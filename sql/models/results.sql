@@ -1,6 +1,7 @@
 -- grain: one `-p` result, with the earlier result whose total it carries on from
 -- key: total_id
 -- scope: session
+-- basis: seen_totals
 with distinct_results as (
     select
         seen_totals.*,

@@ -1,6 +1,7 @@
 -- grain: one request of a start-up agent that was filed under a session that never began, with the session that paid
 -- key: request_id
 -- scope: session
+-- basis: seen_totals
 with strays as (
     -- Clients of the 2.0 line warm their agents up under a new id, and only then resume the old session.
     select
