@@ -42,6 +42,8 @@ def init(
 ) -> None:
     """Draft a manifest from sessions already run: an arm for each git branch, a task for each prompt they share.
 
+    Two types of subagent that were given the same prompts are arms too.
+
     \b
     Examples:
       costreplay study init -o study.toml && costreplay compare study.toml
@@ -59,6 +61,10 @@ def init(
     arms = listed([arm.name for arm in draft.arms], _ARMS_NAMED)
     warn(f"Found {counted(len(draft.tasks), 'task')} and {counted(len(draft.arms), 'arm')}: {arms}.")
     warn(f"The control is {draft.control}: a guess, {draft.control_reason}.")
+    if draft.judge:
+        warn(
+            f"The judge is {draft.judge.subagent}. Its agent_a is {draft.judge.agent_a}: a guess, as it started first."
+        )
     if draft.ambiguous_prompts:
         warn(f"warning: left out {counted(len(draft.ambiguous_prompts), 'prompt')} that a longer one contains")
     if output:

@@ -1,57 +1,27 @@
-"""Drafts a study from sessions already run: arms from git branches, and tasks from prompts that recur on them."""
+"""Drafts a study from sessions already run: arms from branches or subagents, and tasks from prompts they share."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..ingest.discovery import find_files
 from ..ledger.ledger import Ledger, Selection
 from ..models.errors import CostreplayError
-from .draft_arms import Place, arm_names, choose_places, guess_control, place_of
+from .draft_arms import Place, arm_names, choose_places, place_of
+from .draft_pairs import Agent, draft_pairs
 from .draft_prompts import Turn, by_prompt, could_be_task, follow_ups, telling_text
+from .drafts import Draft, DraftArm, DraftTask
 from .runs import server_key
 
 _MOST_SOURCES = 8
 _MOST_NAMED = 8
 _WHAT_TO_DO = (
     "Run the same prompts on one git branch for each arm, then try again; --branch PATTERN names the branches "
-    "outright. For arms that are sessions, subagents, files or rows of a table, write the manifest yourself: "
+    "outright. For arms that are sessions, files or rows of a table, write the manifest yourself: "
     "`costreplay study schema` lists its keys."
 )
-
-
-@dataclass
-class DraftArm:
-    name: str
-    branch: str
-    session_ids: list[str]
-    # Its branch has other sessions in the sources, so the manifest has to list its own.
-    is_pinned: bool
-    tasks: int
-    servers: list[str] = field(default_factory=list[str])
-
-
-@dataclass
-class DraftTask:
-    text: str
-    prompt: str
-
-
-@dataclass
-class Draft:
-    projects: list[str]
-    sources: list[Path]
-    arms: list[DraftArm]
-    tasks: list[DraftTask]
-    control: str
-    control_reason: str
-    # Prompts that recur, but lie wholly inside another prompt.
-    ambiguous_prompts: list[str]
-    # Branches that were given a task and are not arms, and those of the next best study.
-    other_places: list[Place]
 
 
 def draft_study(ledger: Ledger, paths: list[Path] | None, selection: Selection, patterns: list[str]) -> Draft:
@@ -63,6 +33,29 @@ def draft_study(ledger: Ledger, paths: list[Path] | None, selection: Selection, 
     turns = [Turn(**row) for row in ledger.rows("init/turns", session_ids="\0".join(homes))] if homes else []
     if not turns:
         raise CostreplayError(f"{scan.nothing_found()}; give the folder that holds them: costreplay study init PATH")
+    paired = None if patterns else _of_subagents(ledger, turns, homes)
+    try:
+        branched = _of_branches(ledger, turns, homes, patterns)
+    except CostreplayError:
+        if paired is None:
+            raise
+        return paired
+    return paired if paired and len(paired.tasks) > len(branched.tasks) else branched
+
+
+def _of_subagents(ledger: Ledger, turns: list[Turn], homes: dict[str, tuple[Path, Path]]) -> Draft | None:
+    projects = {turn.session_id: turn.project for turn in turns if turn.is_selected}
+    agents = [Agent(**row) for row in ledger.rows("init/subagents", session_ids="\0".join(homes))]
+    if draft := draft_pairs([agent for agent in agents if agent.session_id in projects], turns):
+        sessions = draft.arms[0].session_ids
+        draft.projects = [*dict.fromkeys(projects[session] for session in sessions)]
+        draft.sources = _sources({session: homes[session] for session in sessions})
+        for arm in draft.arms:
+            arm.is_pinned = any(a.agent_type == arm.subagent and a.session_id not in sessions for a in agents)
+    return draft
+
+
+def _of_branches(ledger: Ledger, turns: list[Turn], homes: dict[str, tuple[Path, Path]], patterns: list[str]) -> Draft:
     prompts = by_prompt([turn for turn in _narrowed(turns, patterns) if could_be_task(turn)])
     openers = set({turn.session_id: turn for turn in reversed(turns) if turn.is_answered_prompt}.values())
     places = choose_places(prompts, openers, are_named=bool(patterns))
@@ -164,9 +157,9 @@ def _draft(tasks: dict[str, list[Turn]], turns: list[Turn], sources: list[Path])
     for branch, name in names.items():
         own_ids = [*dict.fromkeys(turn.session_id for turn in runs if turn.branch == branch)]
         is_pinned = any(turn.branch == branch and turn.session_id not in own_ids for turn in turns)
-        arms.append(DraftArm(name, branch, own_ids, is_pinned, sum(branch in on for on in branches.values())))
+        arms.append(DraftArm(name, sum(branch in on for on in branches.values()), branch, None, own_ids, is_pinned))
     drafted = [DraftTask(text, prompts[words]) for words, text in texts.items()]
-    return Draft([*dict.fromkeys(turn.project for turn in runs)], sources, arms, drafted, "", "", ambiguous, [])
+    return Draft(arms, drafted, ambiguous, [*dict.fromkeys(turn.project for turn in runs)], sources)
 
 
 def _add_servers(ledger: Ledger, draft: Draft) -> None:
@@ -184,7 +177,4 @@ def _add_servers(ledger: Ledger, draft: Draft) -> None:
     own = {name: keys - common for name, keys in seen.items()}
     if not any(own.values()):
         own = {name: {key for key in called[name] if not all(key in called[other] for other in seen)} for name in seen}
-    draft.control, draft.control_reason = guess_control(own)
-    for arm in draft.arms:
-        arm.servers = sorted(spelling[key] for key in own[arm.name])
-    draft.arms.sort(key=lambda arm: arm.name != draft.control)
+    draft.settle_control({name: {spelling[key] for key in keys} for name, keys in own.items()})

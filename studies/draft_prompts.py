@@ -9,6 +9,8 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median_low
 
+from .runs import folded
+
 # What people say between tasks. A prompt made of nothing else steers the agent and asks for no work.
 _CHATTER = re.compile(
     r"a|again|ahead|all|and|approved?|back|can|carry|changes?|commits?|continue|create|do|done|everything|fine|fix|for"
@@ -33,8 +35,7 @@ class Turn:
 
     @cached_property
     def words(self) -> str:
-        """As a task's text is matched: in any case and with any spacing."""
-        return " ".join(self.prompt.split()).casefold()
+        return folded(self.prompt)
 
 
 def word_count(text: str) -> int:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ..models.errors import InputError
-from .draft import Draft, DraftArm
+from .drafts import Draft, DraftArm
 
 _COMMENT_WIDTH = 116
 _MOST_LISTED = 5
@@ -22,13 +22,23 @@ def manifest_text(draft: Draft, folder: Path | None) -> str:
     ]
     for source in draft.sources:
         lines += ["", "[[sources]]", 'kind = "sessions"', f"path = {_string(_source_path(source, folder))}"]
+    kind = "a type of subagent" if draft.arms[0].subagent else "a git branch"
     lines += [
         "",
-        _comment("An arm is a git branch. `servers` are the MCP servers that it had and some other arm did not."),
+        _comment(f"An arm is {kind}. `servers` are the MCP servers that it had and some other arm did not."),
         _comment('An arm may add: forbid = ["bash-search"], claim = { text = "...", ratio = 0.5 }, discarded = "why".'),
     ]
     for arm in draft.arms:
         lines += [*_arm(arm, len(draft.tasks)), ""]
+    if draft.judge:
+        lines += [
+            _comment(
+                "agent_a is a guess: the arm that was started first. If it is wrong, so is every score and winner."
+            ),
+            "[judge]",
+            *(f"{key} = {_string(value)}" for key, value in draft.judge.model_dump().items()),
+            "",
+        ]
     lines += [
         _comment("A task starts at the prompt that contains its text, and takes in follow-ups until the next task."),
         _comment('Add expect = ["..."] to check the final answer: an unfinished task otherwise looks like a saving.'),
@@ -48,10 +58,13 @@ def manifest_text(draft: Draft, folder: Path | None) -> str:
 
 def _arm(arm: DraftArm, tasks: int) -> list[str]:
     name = arm.name if re.fullmatch(r"[A-Za-z0-9_-]+", arm.name) else _string(arm.name)
-    pattern = re.sub(r"[\[*?]", r"[\g<0>]", arm.branch)
-    lines = [f"[arms.{name}]", f"branch = {_string(pattern)}"]
+    pattern = re.sub(r"[\[*?]", r"[\g<0>]", arm.branch or "")
+    lines = [
+        f"[arms.{name}]",
+        f"subagent = {_string(arm.subagent)}" if arm.subagent else f"branch = {_string(pattern)}",
+    ]
     if arm.is_pinned:
-        lines.append(_comment("The branch has other sessions too. Without this list, all of them count."))
+        lines.append(_comment("It has other sessions too. Without this list, all of them count."))
         lines += ["session = [", *(f"    {_string(session)}," for session in arm.session_ids), "]"]
     if arm.servers:
         lines.append(f"servers = [{', '.join(map(_string, arm.servers))}]")

@@ -11,7 +11,7 @@ from ..models.errors import InputError
 from ..models.manifest import Arm, Manifest, Source
 from ..sql.database import Row
 from .reading import Reading
-from .runs import Member, Run, Subagent
+from .runs import Member, Run, Subagent, folded
 from .study import Outside
 
 JUDGE = "judge"
@@ -48,7 +48,7 @@ def session_runs(reading: Reading, source: Source, key: str) -> tuple[list[Run],
 
 
 def contains(prompt: str | None, text: str) -> bool:
-    return _folded(text) in _folded(prompt or "")
+    return folded(text) in folded(prompt or "")
 
 
 class _Cutter:
@@ -108,7 +108,7 @@ class _Cutter:
             current.turns[:] = [turn]  # the first try was taken back before anything was spent
             return
         first = self._first_prompts.setdefault((turn["session_id"], arm, task), turn["prompt"])
-        if _folded(first) != _folded(turn["prompt"]):
+        if folded(first) != folded(turn["prompt"]):
             raise InputError(
                 f"{self._name}: tasks.{task}.prompt matches two prompts of session {turn['session_id']}: "
                 f"{first!r:.100} and {turn['prompt']!r:.100}; use text that only the task's first prompt has"
@@ -187,10 +187,6 @@ def _run_of_turns(trial: _Trial, source: Source) -> Run:
 def _selects(arm: Arm, session_id: str, branch: str | None) -> bool:
     is_on_branch = not arm.branch or any(fnmatchcase(branch or "", pattern) for pattern in arm.branch)
     return is_on_branch and (not arm.session or session_id.startswith(arm.session))
-
-
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
 
 
 def _files_by_session(reading: Reading, root: Path, key: str) -> dict[str, list[Row]]:

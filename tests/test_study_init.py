@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from builders import START, Transcript, costreplay
+from study_builders import block, delegate, results
 
 from costreplay.ledger.ledger import open_ledger
 from costreplay.ledger.location import store_folder
@@ -46,6 +47,25 @@ def compared(folder, *arguments):
     costreplay("study", "init", *arguments, "-o", folder / "study.toml")
     runs = runs_in(folder / "study.toml")
     return tomllib.loads((folder / "study.toml").read_text()), runs
+
+
+def test_paired_subagents_and_their_judge_are_drafted_and_compared_unedited(tmp_path):
+    parent = Transcript().prompt("Put the usual question to both.")
+    delegate(
+        tmp_path,
+        parent,
+        ("ask-graph", lambda agent: agent.use("mcp__graph__find").reply(block(tool_calls=1))),
+        ("ask-plain", lambda agent: agent.use("Grep").reply(block(tool_calls=1))),
+    )
+    delegate(tmp_path, parent, ("judge", lambda agent: agent.reply(block(verdict="b_wins"))))
+    parent.save(tmp_path / "projects")
+    manifest, runs = compared(tmp_path, tmp_path / "projects")
+    assert manifest["arms"] == {
+        "plain": {"subagent": "ask-plain"},
+        "graph": {"subagent": "ask-graph", "servers": ["graph"]},
+    }
+    assert (manifest["control"], len(runs)) == ("plain", 2)
+    assert [trial["winner"] for trial in results(tmp_path / "study.toml")["paired"]] == ["plain"]
 
 
 def test_a_study_among_everyday_work(worked, tmp_path):
