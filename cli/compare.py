@@ -37,6 +37,6 @@ def compare(
     else:
         print_comparison(voice)
     if strict and voice.results.audit.is_blocked:
-        blocking = (check.name for check, fault in voice.results.audit.findings if fault.severity == "blocking")
+        blocking = (check.name for check, fault, _ in voice.results.audit.findings if fault.severity == "blocking")
         warn(f"blocking faults: {', '.join(dict.fromkeys(blocking))}")
         raise typer.Exit(1)

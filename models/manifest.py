@@ -1,6 +1,6 @@
 """The format of a study's manifest."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -9,6 +9,10 @@ from .documents import Section, suggest
 
 def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
+
+
+def _one_or_all(value: Any) -> list[Any]:
+    return cast("list[Any]", value) if isinstance(value, list) else [value]
 
 
 Text = Annotated[str, Field(min_length=1)]
@@ -100,6 +104,13 @@ class Claim(Section):
     text: Text
     ratio: float = Field(gt=0, allow_inf_nan=False, description='Against the control: "7% cheaper" is 0.93.')
 
+    @model_validator(mode="before")
+    @classmethod
+    def _check_layout(cls, claim: Any) -> Any:
+        if isinstance(claim, str | int | float):
+            raise ValueError('write it as { text = "7% cheaper", ratio = 0.93 }')
+        return claim
+
 
 class Arm(Section):
     label: Text | None = Field(default=None, description="How reports name it.")
@@ -176,7 +187,7 @@ class Manifest(Section):
     )
     columns: Columns = Field(default=Columns(), description="The default for every table source.")
     metrics: dict[Text, Text] = Field(default_factory=dict, description="The default for every table source.")
-    sources: tuple[Source, ...] = Field(min_length=1)
+    sources: tuple[Source, ...] = Field(json_schema_extra={"minItems": 1})
     arms: dict[Text, Arm] = Field(default_factory=dict)
     tasks: dict[Text, Task] = Field(default_factory=dict)
     runs: tuple[RunNote, ...] = ()
@@ -189,6 +200,43 @@ class Manifest(Section):
 
     def task(self, name: str) -> Task:
         return self.tasks.get(name) or Task()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_layout(cls, document: Any) -> Any:
+        """The slips that TOML invites, which pydantic would describe in Python's words."""
+        given = cast("dict[str, Any]", document) if isinstance(document, dict) else {}
+        for key in ("arms", "tasks"):
+            if not isinstance(given.get(key, {}), dict):
+                raise ValueError(f"{key}: write it as [{key}.NAME], once for each")
+        if not all(isinstance(pair, list) for pair in _one_or_all(given.get("contrasts", []))):
+            raise ValueError('contrasts: write it as a list of pairs: [["a", "b"]]')
+        tables = [
+            *((Source, source) for source in _one_or_all(given.get("sources"))),
+            *((Arm, arm) for arm in given.get("arms", {}).values()),
+            *((Task, task) for task in given.get("tasks", {}).values()),
+        ]
+        for section, table in tables:
+            for key in sorted(cls.model_fields.keys() - section.model_fields.keys()):
+                if isinstance(table, dict) and key in table:
+                    raise ValueError(f"{key}: move this key to the top of the file, above the first [table]")
+        return cast("Any", document)
+
+    @model_validator(mode="after")
+    def _check_distinct(self) -> Self:
+        if not self.sources:
+            raise ValueError("sources: a study needs at least one")
+        for number, source in enumerate(self.sources, 1):
+            if (first := self.sources.index(source) + 1) < number:
+                raise ValueError(f"sources[{number}]: it repeats sources[{first}], so every run would count twice")
+        for number, (arm, against) in enumerate(self.contrasts, 1):
+            if arm.casefold() == against.casefold():
+                raise ValueError(f"contrasts[{number}]: name two different arms")
+        labels = [arm.label or name for name, arm in self.arms.items()]
+        for name, arm in self.arms.items():
+            if arm.label and labels.count(arm.label) > 1:
+                raise ValueError(f"arms.{name}.label: another arm is called {arm.label!r} too")
+        return self
 
     @model_validator(mode="after")
     def _check_judge(self) -> Self:

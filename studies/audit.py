@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .checks import evidence, outcomes, pacing, sameness, subagents, treatment
 from .checks.framework import SEVERITIES, Check, Fault, LacksDataError, Scope
 from .comparison import Comparison
-from .runs import grouped
+from .runs import Run, grouped
 from .study import Study
 
 # A check is found by being in one of these modules.
@@ -21,6 +21,8 @@ CHECKS = [
 class Finding(NamedTuple):
     check: Check
     fault: Fault
+    # What `fault` joins: one for each setting, comparison or trait.
+    parts: list[Fault]
 
 
 class Audit(NamedTuple):
@@ -41,6 +43,7 @@ def audit(study: Study, comparisons: list[Comparison]) -> Audit:
         for setting, runs in grouped(study.runs, lambda run: run.setting).items()
     }
     result = Audit([], [], {})
+    set_aside = _cells(study.runs) - _cells(study.kept)
     for check in CHECKS:
         cells: dict[tuple[str | None, str | None], list[tuple[str | None, Fault]]] = {}
         lacks: list[str] = []
@@ -50,7 +53,7 @@ def audit(study: Study, comparisons: list[Comparison]) -> Audit:
                     cells.setdefault((fault.arm, fault.task), []).append((setting if len(scopes) > 1 else None, fault))
             except LacksDataError as lack:
                 lacks.append(str(lack))
-        result.findings.extend(Finding(check, _merged(study, faults)) for faults in cells.values())
+        result.findings.extend(_merged(check, faults, set_aside) for faults in cells.values())
         if len(lacks) == len(scopes):
             result.skipped[check.name] = lacks[0]
         elif not cells:
@@ -59,24 +62,31 @@ def audit(study: Study, comparisons: list[Comparison]) -> Audit:
     return result
 
 
-def _merged(study: Study, found: list[tuple[str | None, Fault]]) -> Fault:
-    """One fault for a check, arm and task, though several settings or comparisons may have it."""
-    faults = [fault for _, fault in found]
-    first = faults[0]
-    concerned = [run for run in study.runs if run.arm == first.arm and first.task in (None, run.task)]
-    # What is already set aside cannot mislead a comparison.
-    is_set_aside = bool(concerned) and all(run.discarded for run in concerned)
+def _merged(check: Check, found: list[tuple[str | None, Fault]], set_aside: set[tuple[str, str | None]]) -> Finding:
+    """One finding for a check, arm and task, though several settings or comparisons may have it."""
+    parts = [
+        replace(
+            fault,
+            # What is already set aside cannot mislead a comparison.
+            severity="note" if (fault.arm, fault.task) in set_aside else fault.severity,
+            message=f"In “{setting}”: {fault.message}" if setting else fault.message,
+        )
+        for setting, fault in found
+    ]
     # Within a setting, two faults of one arm and task are two views of one thing, so they are not added up.
     largest = {setting: max((f for s, f in found if s == setting), key=lambda f: f.count) for setting, _ in found}
     sizes = [fault.usd for fault in largest.values() if fault.usd is not None]
-    return replace(
-        first,
-        severity="note" if is_set_aside else min((fault.severity for fault in faults), key=SEVERITIES.index),
+    fault = replace(
+        parts[0],
+        severity=min((part.severity for part in parts), key=SEVERITIES.index),
         count=sum(fault.count for fault in largest.values()),
-        message=" ".join(
-            dict.fromkeys(f"In “{setting}”: {f.message}" if setting else f.message for setting, f in found)
-        ),
+        message=" ".join(dict.fromkeys(part.message for part in parts)),
         usd=sum(sizes) if sizes else None,
-        detail=" ".join(dict.fromkeys(fault.detail for fault in faults if fault.detail)),
-        examples=tuple(dict.fromkeys(example for fault in faults for example in fault.examples)),
+        detail=" ".join(dict.fromkeys(part.detail for part in parts if part.detail)),
+        examples=tuple(dict.fromkeys(example for part in parts for example in part.examples)),
     )
+    return Finding(check, fault, list(dict.fromkeys(parts)))
+
+
+def _cells(runs: list[Run]) -> set[tuple[str, str | None]]:
+    return {(run.arm, task) for run in runs for task in (None, run.task)}

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean, median, stdev
 from typing import NamedTuple
 
 from .runs import Run, grouped
 from .statistics import Estimate, holm, ratio_of_logs, ratio_of_totals, wilcoxon_p
-from .study import Study
+from .study import FEWEST_TASKS, Study
 
 ADJUSTED_METRICS = ("paced_usd", "isolated_usd")
-FEWEST_TASKS = 6
 SIGNIFICANCE = 0.05
 NEGLIGIBLE_RATIOS = (0.9, 1.11)
 
@@ -49,7 +49,7 @@ class Comparison:
     subsets: "dict[str, Comparison]" = field(default_factory=dict[str, "Comparison"])
     by_kind: "dict[str, Comparison]" = field(default_factory=dict[str, "Comparison"])
 
-    @property
+    @cached_property
     def logs(self) -> list[float]:
         return [log for pair in self.pairs if (log := pair.log_ratio) is not None]
 
@@ -65,11 +65,7 @@ class Comparison:
     def cheaper_on(self) -> int:
         return sum(pair.median_difference < -1e-12 for pair in self.pairs)
 
-    @property
-    def dearer_on(self) -> int:
-        return sum(pair.median_difference > 1e-12 for pair in self.pairs)
-
-    @property
+    @cached_property
     def gap(self) -> float:
         return math.fsum(pair.value - pair.against for pair in self.pairs)
 
@@ -100,6 +96,7 @@ class Comparison:
         """Negative for a task that goes against the total; so another's can be over 1."""
         return (pair.value - pair.against) / self.gap if abs(self.gap) > 1e-12 else None
 
+    @cached_property
     def without_each_task(self) -> dict[str, Estimate]:
         logs = {pair.task: log for pair in self.pairs if (log := pair.log_ratio) is not None}
         if len(logs) < 3:

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 def find_forbidden(study: Study, rules: RuleSet) -> list[Forbidden]:
     """Also gives a bucket to the calls that a table only names."""
+    _check_entries(study, rules.buckets)
     if not any(run.calls for run in study.runs):
         return []
     classifier = rules.classifier()
-    _check_entries(study, rules.buckets)
     forbidden: list[Forbidden] = []
     for run in study.runs:
         if run.calls:

@@ -8,6 +8,7 @@ from typing import Any
 from ..ledger.user_files import read_user_text
 from ..models.documents import suggest
 from ..models.errors import InputError
+from ..models.formats import counted
 from ..models.manifest import Sidecar, Source
 from .cells import dig, to_bool, to_time
 from .patterns import Match, find_matches
@@ -26,6 +27,14 @@ def file_runs(reading: Reading, source: Source, key: str) -> list[Run]:
     stored = [reading.source_of(match.path) for match in matches]
     if not any(stored):
         raise InputError(f"{key}.path: {runs[0].origin} is not a transcript, stream-json or a `-p` result")
+    foreign = [
+        run.origin for run, file, m in zip(runs, stored, matches, strict=True) if not file and _has_content(m.path)
+    ]
+    if foreign:
+        reading.study.notices.append(
+            f"{key}.path matches {counted(len(foreign), 'file')} that cannot be read as a run, such as {foreign[0]}; "
+            "each counts as a run with no result, so narrow the pattern if they are something else"
+        )
     subagent_folders: list[Path] = []
     for match, run, file in zip(matches, runs, stored, strict=True):
         reading.note_input(match.path)
@@ -37,6 +46,8 @@ def file_runs(reading: Reading, source: Source, key: str) -> list[Run]:
             run.ending = "no result"  # until one is found
     if subagent_folders := [folder for folder in subagent_folders if folder.is_dir()]:
         reading.ingest(subagent_folders)
+        for path in (path for folder in subagent_folders for path in folder.rglob("*.json*")):
+            reading.note_input(path)
     if source.sidecar:
         _read_sidecars(reading, source.sidecar, f"{key}.sidecar", list(zip(matches, runs, strict=True)))
     return runs
@@ -52,6 +63,10 @@ def run_named_by(match: Match, reading: Reading, source: Source, key: str) -> Ru
     run = Run(setting, arm, task, int(rep) if rep.isascii() and rep.isdigit() else rep, reading.shown(match.path))
     run.is_numbered = "rep" in match.fields
     return run
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
 
 
 def _read_sidecars(reading: Reading, sidecar: Sidecar, key: str, found: list[tuple[Match, Run]]) -> None:

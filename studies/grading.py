@@ -15,6 +15,9 @@ def grade(study: Study) -> None:
             missing = [text for text in task.expect if text not in (run.answer or "")]
             run.passed = not missing
             run.missing_from_answer = missing
+    expecting = [run for run in study.runs if study.manifest.task(run.task).expect]
+    if expecting and all(run.passed is None for run in expecting):
+        study.notices.append("no run records its answer, so `expect` grades nothing; a table needs an `answer` column")
     for number, note in enumerate(study.manifest.runs, 1):
         noted = [
             run

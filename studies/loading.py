@@ -1,6 +1,7 @@
 """From a manifest to a study: reads its sources into runs, measures and grades them."""
 
 import json
+import os
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -36,7 +37,12 @@ def load_study(ledger: Ledger, path: Path) -> Study:
     runs: list[Run] = []
     outside: dict[str, Outside] = {}
     for number, source in enumerate(study.manifest.sources, 1):
-        runs += _read_source(reading, source, f"{path.name}: sources[{number}]", outside)
+        key = f"{path.name}: sources[{number}]"
+        taken = {member for run in runs for member in run.members if member.turn_id or member.agent_id}
+        found = _read_source(reading, source, key, outside)
+        if twice := next((run for run in found if taken.intersection(run.members)), None):
+            raise InputError(f"{key}.path: an earlier source has {twice.origin} too, so its runs would count twice")
+        runs += found
     unify_names(study, runs)
     runs = number_and_sort(study, runs)
     study.judges = [run for run in runs if run.subagent and run.subagent.is_judge]
@@ -47,9 +53,11 @@ def load_study(ledger: Ledger, path: Path) -> Study:
     register(reading, runs)
     study.metric = choose_metric(study)
     study.control = study.manifest.control or _default_control(study)
+    _note_uncompared_settings(study)
     study.forbidden = find_forbidden(study, ledger.rules.active)
     study.inputs, study.rule_set = reading.inputs, ledger.rules.active.name
     study.prices_as_of, study.has_own_prices = ledger.prices.as_of, bool(ledger.prices.user_text)
+    study.notices = [notice.replace(f"{reading.folder}{os.sep}", "") for notice in study.notices]
     for notice in study.notices:
         ledger.host.notify(f"notice: {notice}")
     return study
@@ -88,8 +96,20 @@ def _default_control(study: Study) -> str | None:
     measured = list(dict.fromkeys(run.arm for run in study.kept if run.value(study.metric) is not None))
     if len(measured) < 2 or study.manifest.contrasts:
         return None
-    study.notices.append(f"{study.path.name} names no `control`, so the arms are compared with {measured[0]}")
-    return measured[0]
+    # An arm is most often declared in order to give it a treatment.
+    control = min(measured, key=lambda name: bool((arm := study.manifest.arm(name)).servers or arm.claim))
+    study.notices.append(f"{study.path.name} names no `control`, so the arms are compared with {control}")
+    return control
+
+
+def _note_uncompared_settings(study: Study) -> None:
+    for setting, runs in study.by_setting().items():
+        arms = list(dict.fromkeys(run.arm for run in runs if run.value(study.metric) is not None))
+        if len(arms) > 1 and study.control and not study.pairs(arms):
+            study.notices.append(
+                f"the control, {study.control}, has no run with a known {study.metric}"
+                f"{f' in {setting}' if setting else ''}, so nothing is compared there; `contrasts` names other pairs"
+            )
 
 
 def _read_cohort_files(reading: Reading) -> None:

@@ -77,6 +77,9 @@ def choose_metric(study: Study) -> str:
         if metric in ("reported_usd", "token_equiv") or metric not in BUILT_IN_METRICS:
             study.notices.append(f"no run has cost_usd, so the metric is {metric}; `metric` in {name} names another")
             return metric
+    if not any(run.gold for run in study.runs):
+        instead = f"such as {measured[0]}" if measured else "such as a column of a table"
+        study.notices.append(f"no run has cost_usd; `metric` in {name} names another measure, {instead}")
     return manifest.metric
 
 

@@ -17,15 +17,20 @@ class Reading:
         self.folder = study.path.parent
         self._inputs: dict[str, Input] = {}
         self._sources: dict[str, list[Row]] | None = None
+        # Real places, by the way that the manifest leads to them.
+        self._ways = {self.folder: "", self.folder.resolve(): ""}
 
     def resolve(self, path: str) -> Path:
-        return self.folder / os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on an unknown `~name`)
+        found = self.folder / os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on an unknown `~name`)
+        if "\0" not in path and not path.startswith("~") and not Path(path).is_absolute():
+            self._ways.setdefault(Path(os.path.realpath(found)), path)
+        return found
 
     def shown(self, path: str | Path) -> str:
         """Relative to the manifest where possible, so that a report does not depend on where it was made."""
-        for folder in (self.folder, self.folder.resolve()):
-            if Path(path).is_relative_to(folder):
-                return Found(Path(path).relative_to(folder).as_posix()).name
+        for place, way in self._ways.items():
+            if Path(path).is_relative_to(place):
+                return Found((way / Path(path).relative_to(place)).as_posix()).name
         return Found(str(path).replace(str(Path.home()), "~", 1)).name
 
     def note_input(self, path: Path, archived_bytes: int = 0) -> None:

@@ -9,6 +9,8 @@ from ..models.manifest import Manifest
 from ..models.preflight import Preflight
 from .runs import Run, grouped, natural_order, server_key
 
+# For a verdict. With fewer, not even a clean sweep passes an exact two-sided test.
+FEWEST_TASKS = 6
 # An arm with one of these names needs quotes to stand in a sentence.
 _READ_AS_WORDS = ("with", "without", "on", "off", "before", "after", "none", "all", "both", "a", "new", "old")
 
@@ -73,6 +75,14 @@ class Study:
     def arms(self) -> list[str]:
         return list(dict.fromkeys(run.arm for run in self.runs))
 
+    @property
+    def is_by_size(self) -> bool:
+        """Whether the runs trace curves over chosen sizes, and are not a sample of tasks to generalise from."""
+        runs = [run for run in self.kept if run.size is not None or run.value(self.metric) is not None]
+        if not runs or any(run.size is None for run in runs):
+            return False
+        return len({run.task for run in runs}) < FEWEST_TASKS or all(run.task == f"{run.size:.15g}" for run in runs)
+
     def by_setting(self) -> dict[str | None, list[Run]]:
         return grouped(self.kept, lambda run: run.setting)
 
@@ -86,6 +96,10 @@ class Study:
     def label(self, arm: str) -> str:
         name = self.manifest.arm(arm).label or arm
         return f"“{name}”" if name.lower() in _READ_AS_WORDS else name
+
+    def forbidden_in(self, runs: list[Run]) -> list[Forbidden]:
+        ids = set(map(id, runs))
+        return [call for call in self.forbidden if id(call.run) in ids]
 
     def preflight_of(self, arm: str) -> Preflight | None:
         return self.preflights.get(arm) or self.preflights.get(None)

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 
 import pytest
+from builders import costreplay
 from study_builders import faults, one, results
 
 
@@ -97,6 +98,7 @@ def test_sense(studies):
     assert [round(arm["total"], 2) for arm in found["arms"]] == [8.94, 6.33, 7.16, 8.52, 7.58]
     assert sum(counts(found, "truncated").values()) == 5
     assert counts(found, "server-unused")["probe"] == 3
+    assert one(found["findings"], check="cohort-mismatch")["usd"] == pytest.approx(6.99 - 6.33, abs=0.01)
 
 
 def test_agents_bench(studies):
@@ -116,6 +118,11 @@ def test_agents_bench(studies):
         ("parse-failure", "without", "A1", 1),
         ("self-report", "with", "A2", 1),
     ]
+
+
+def test_agents_bench_needs_no_manifest_of_its_own(studies, tmp_path):
+    costreplay("study", "init", studies / "agents-bench" / "projects", "-o", tmp_path / "study.toml")
+    assert [trial["winner"] for trial in results(tmp_path / "study.toml")["paired"]] == ["with", "without", "tie"]
 
 
 def test_mcp_bench(studies):

@@ -1,7 +1,6 @@
 """The sections on how the arms behaved: their tools, their pacing, and where they went wrong."""
 
 from collections import Counter
-from datetime import datetime
 
 from ...models.formats import counted, duration, listed, one_line, percent, usd
 from ...studies.runs import Run, grouped
@@ -9,6 +8,9 @@ from ..page import Block, Chart, Fold, Heading, Items, Link, Paragraph, Swatch, 
 from .wording import Voice
 
 _EXCERPT = 200
+_MOST_RUNS_OPEN = 8
+# On one clock, arms that ran further apart than this many times their length would be slivers.
+_WIDEST_SPREAD = 10
 _OF_CONDUCT = ("leak", "server-unused", "server-unavailable", "idle-rebuild", "parse-failure", "self-report")
 
 
@@ -68,13 +70,14 @@ def pacing_blocks(voice: Voice) -> list[Block]:
     for (setting, arm), runs in arms.items():
         states = Counter(run.cache_state for run in runs if run.cache_state)
         pauses = [seconds for run in runs for seconds in run.pauses]
-        rebuilds = sum((run.shares or {}).get("pauses", 0) for run in runs)
+        paused = [run.shares for run in runs if run.pauses]
+        rebuilds = None if None in paused else sum((shares or {}).get("pauses", 0) for shares in paused)
         is_timed = any(run.is_timed for run in runs)
         rows.append(
             [
                 [voice.swatch(arm), voice.within(setting)],
                 ", ".join(f"{count} {state}" for state, count in states.most_common()) or "unknown",
-                f"{sum(run.follows_tasks for run in runs)} of {len(runs)}",
+                f"{sum(run.follows_tasks for run in runs)} of {len(runs)}" if states else "unknown",
                 str(len(pauses)) if is_timed else "unknown",
                 usd(rebuilds, 3) if is_timed else "unknown",
             ]
@@ -83,8 +86,9 @@ def pacing_blocks(voice: Voice) -> list[Block]:
         "A run that opens a session is cold if it read nothing from the cache, and shared if something else had "
         "warmed its prefix. Later runs are warm, or expired if their first request missed."
     )
-    headers = ["Arm", "Cache at the start", "After earlier tasks", "Pauses that expired it", "Rebuilds"]
-    return [*_timeline(voice, arms), Table(headers, rows, (0, 1), footnote=footnote)]
+    headers = ["Arm", "Cache at the start", "After earlier tasks", "Expiring pauses", "Their cost"]
+    has_requests = any(run.cache_state for runs in arms.values() for run in runs)
+    return [*_timeline(voice, arms), *([Table(headers, rows, (0, 1), footnote=footnote)] if has_requests else [])]
 
 
 def failure_blocks(voice: Voice) -> list[Block]:
@@ -92,25 +96,41 @@ def failure_blocks(voice: Voice) -> list[Block]:
     findings = [finding for finding in voice.results.audit.findings if finding.check.name in _OF_CONDUCT]
     if not findings and not any(run.passed is not None or run.ending or run.note for run in study.runs):
         return []
+    is_brief = sum(map(_went_wrong, study.kept)) <= _MOST_RUNS_OPEN
     blocks: list[Block] = []
+    if not any(run.passed is not None for run in study.kept):
+        blocks.append(Paragraph("No run is graded, so a wrong answer would not show here."))
     for arm, all_runs in grouped(study.kept, lambda run: run.arm).items():
         for setting, runs in grouped(all_runs, lambda run: run.setting).items():
-            graded = [run for run in runs if run.passed is not None]
-            wrong = [run for run in runs if run.passed is False or run.ending or run.note]
-            failed, stopped = sum(not run.passed for run in graded), sum(bool(run.ending) for run in runs)
-            summary = f"failed {failed} of {counted(len(graded), 'graded run')}" if graded else "has no graded run"
-            summary += f", and {counted(stopped, 'run was', 'runs were')} cut short" if stopped else ""
-            title: Text = [voice.swatch(arm), f"{voice.within(setting)} {summary}."]
-            items = Items([describe_run(voice, run) for run in wrong])
-            blocks.append(Fold(title, [items], is_open=len(wrong) <= 3) if wrong else Paragraph(title))
-        if checks := dict.fromkeys(check for check, fault in findings if fault.arm == arm):
+            title: Text = [voice.swatch(arm), f"{voice.within(setting)} {_summary(runs)}."]
+            if wrong := list(filter(_went_wrong, runs)):
+                blocks.append(Fold(title, [describe_runs(voice, wrong)], is_open=is_brief))
+            elif any(run.passed for run in runs):
+                blocks.append(Paragraph(title))
+        if checks := dict.fromkeys(check for check, fault, _ in findings if fault.arm == arm):
             links = [part for check in checks for part in (" ", Link(f"{check.title}.", check.name))]
             blocks.append(Paragraph([f"In the audit of {voice.label(arm)}:", *links], is_aside=True))
     return blocks
 
 
-def describe_run(voice: Voice, run: Run) -> str:
-    reps = sum((other.setting, other.arm, other.task) == (run.setting, run.arm, run.task) for other in voice.study.runs)
+def describe_runs(voice: Voice, runs: list[Run]) -> Items:
+    reps = Counter((run.setting, run.arm, run.task) for run in voice.study.runs)
+    return Items([_describe_run(voice, run, reps[run.setting, run.arm, run.task]) for run in runs])
+
+
+def _went_wrong(run: Run) -> bool:
+    return run.passed is False or bool(run.ending or run.note)
+
+
+def _summary(runs: list[Run]) -> str:
+    graded = [run for run in runs if run.passed is not None]
+    passed, stopped = sum(bool(run.passed) for run in graded), sum(bool(run.ending) for run in runs)
+    facts = [f"passed {passed} of {counted(len(graded), 'graded run')}"] if graded else []
+    facts += [f"had {counted(stopped, 'run')} cut short"] if stopped else []
+    return " and ".join(facts) or "has notes from the author"
+
+
+def _describe_run(voice: Voice, run: Run, reps: int) -> str:
     facts = [
         {True: "passed", False: "failed", None: ""}[run.passed],
         f"cut short ({run.ending})" if run.ending else "",
@@ -138,7 +158,7 @@ def _compliance(voice: Voice) -> list[Block]:
         return []
     rows: list[list[Text]] = []
     for (setting, arm), runs in _by_arm([run for run in study.kept if study.manifest.arm(run.arm).forbid]).items():
-        calls = [call for call in study.forbidden if any(call.run is run for run in runs)]
+        calls = study.forbidden_in(runs)
         leaks = [call for call in calls if call.has_run]
         clean = len(runs) - len({id(call.run) for call in leaks})
         forbid = ", ".join(study.manifest.arm(arm).forbid)
@@ -156,33 +176,44 @@ def _compliance(voice: Voice) -> list[Block]:
 
 
 def _timeline(voice: Voice, arms: dict[tuple[str | None, str], list[Run]]) -> list[Block]:
-    bars: list[dict[str, object]] = []
-    for (setting, arm), runs in arms.items():
-        timed = [(run, run.started_at) for run in runs if run.started_at]
-        origin = min((started_at for _, started_at in timed), default=datetime.min)  # noqa: DTZ901 (times are naive UTC)
-        for run, started_at in timed:
-            start = (started_at - origin).total_seconds() / 60
-            paused = f", after a pause of {duration(max(run.pauses))}" if run.pauses else ""
-            bars.append(
-                {
-                    "arm": f"{voice.label(arm)}{voice.within(setting)}",
-                    "start": start,
-                    "end": start + (run.wall_ms or 0) / 60_000,
-                    "colour": voice.colour(arm),
-                    "expired": run.task if run.pauses else None,
-                    "about": f"{run.task}: {run.cache_state or 'cache unknown'}{paused}",
-                }
-            )
-    if not bars:
+    starts = {key: times for key, runs in arms.items() if (times := [run.started_at for run in runs if run.started_at])}
+    if not starts:
         return [Paragraph("The runs record no times, so there is no timeline, and a pause would not show.")]
-    legend = (
-        [Swatch("a run whose cache expired in a pause", "var(--text)", "▼")]
-        if any(bar["expired"] for bar in bars)
-        else []
-    )
-    return [
-        Chart("study_timeline", "When each run took place", {"runs": bars}, legend=legend, caption="Each bar is a run.")
+    first, last = min(map(min, starts.values())), max(map(max, starts.values()))
+    longest = max((max(times) - min(times)).total_seconds() for times in starts.values())
+    longest += max(run.wall_ms or 0 for runs in arms.values() for run in runs) / 1000
+    is_one_clock = (last - first).total_seconds() <= _WIDEST_SPREAD * longest
+    reach = max((last - first).total_seconds(), longest) if is_one_clock else longest
+    unit, seconds = ("Seconds", 1) if reach < 120 else ("Minutes", 60) if reach < 18_000 else ("Hours", 3600)
+    bars = [
+        _bar(voice, run, (run.started_at - (first if is_one_clock else min(times))).total_seconds(), seconds)
+        for key, times in starts.items()
+        for run in arms[key]
+        if run.started_at
     ]
+    has_expired = any(bar["expired"] for bar in bars)
+    return [
+        Chart(
+            "study_timeline",
+            "When each run took place",
+            {"runs": bars},
+            legend=[Swatch("a run whose cache expired in a pause", "var(--text)", "▼")] if has_expired else [],
+            caption="Each bar is a run.",
+            params={"clock": f"{unit} since the {'study' if is_one_clock else 'arm'}'s first run"},
+        )
+    ]
+
+
+def _bar(voice: Voice, run: Run, start_seconds: float, unit_seconds: int) -> dict[str, object]:
+    paused = f", after a pause of {duration(max(run.pauses))}" if run.pauses else ""
+    return {
+        "arm": f"{voice.label(run.arm)}{voice.within(run.setting)}",
+        "start": start_seconds / unit_seconds,
+        "end": (start_seconds + (run.wall_ms or 0) / 1000) / unit_seconds,
+        "colour": voice.colour(run.arm),
+        "expired": run.task if run.pauses else None,
+        "about": f"{run.task}: {run.cache_state or 'cache unknown'}{paused}",
+    }
 
 
 def _by_arm(runs: list[Run]) -> dict[tuple[str | None, str], list[Run]]:

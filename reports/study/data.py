@@ -33,7 +33,7 @@ _ARM_KEYS = (
 def study_data(voice: Voice) -> Entry:
     results, study = voice.results, voice.study
     return {
-        "title": study.title,
+        "title": voice.title,
         "control": study.control,
         "metric": study.metric,
         "rule_set": voice.rule_set,
@@ -47,7 +47,7 @@ def study_data(voice: Voice) -> Entry:
             {"check": check.name}
             | _pick(fault, ("severity", "arm", "task", "count"))
             | {"message": voice.finding(fault), "usd": fault.usd, "remedy": check.remedy}
-            for check, fault in results.audit.findings
+            for check, fault, _ in results.audit.findings
         ],
         "skipped": list(results.audit.skipped),
         "outside_usd": voice.outside_usd,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -12,11 +13,18 @@ from ...models.preflight import Preflight
 from ...studies.runs import Run, grouped, server_of
 from ..page import Block, Code, CodeBlock, Downloads, Fold, Heading, Items, Paragraph, Table, Text
 from ..page_files import csv_download, json_download
-from .conduct import describe_run
+from .conduct import describe_runs
 from .data import RUN_KEYS, study_data
+from .verdicts import shown_comparisons
 from .wording import Voice
 
 _SEARCH_TOOLS = ("Grep", "Glob", "Bash", "PowerShell")
+# More would not fit in a post.
+_MOST_FILES_IN_MARKDOWN = 100
+_METHOD = (
+    "Repetitions are averaged first, so the task is the unit. "
+    "Ratios have t intervals on their logs, and rates have Wilson intervals."
+)
 
 
 def cohort_blocks(voice: Voice) -> list[Block]:
@@ -25,7 +33,7 @@ def cohort_blocks(voice: Voice) -> list[Block]:
         "Model": lambda run: [redactor.model(run.model)] if run.model else None,
         "Client": lambda run: [run.client_version] if run.client_version else None,
         "Cache lifetime": lambda run: [duration(s)] if (s := run.cache_lifetime_seconds) else None,
-        "Tools that can search": lambda run: (
+        "Built-in search": lambda run: (
             [t for t in _SEARCH_TOOLS if t in run.cohort.tools] if run.cohort and run.cohort.tools else None
         ),
         "MCP servers offered": lambda run: _servers_offered(voice, run),
@@ -37,15 +45,19 @@ def cohort_blocks(voice: Voice) -> list[Block]:
         "Deny rules": lambda run: (
             [redactor.name("rule", r) for r in study.deny_rules[run.arm]] if run.arm in study.deny_rules else None
         ),
-        "Commit": lambda run: [redactor.name("commit", run.commit)] if run.commit else None,
+        "Commit": lambda run: [redactor.name("commit", _abbreviated(run.commit))] if run.commit else None,
     }
-    blocks: list[Block] = []
-    for setting, runs in study.by_setting().items():
-        arms = grouped(runs, lambda run: run.arm)
-        rows = [[name, *(_seen(its, read) for its in arms.values())] for name, read in traits.items()]
-        if rows := [row for row in rows if set(row[1:]) != {UNKNOWN}]:
-            caption = setting if voice.within(setting) and setting else ""
-            blocks.append(Table(["", *map(voice.label, arms)], rows, range(len(arms) + 1), caption=caption))
+    arms = grouped(study.kept, lambda run: (run.setting, run.arm))
+    rows: list[list[str]] = []
+    for name, read in traits.items():
+        sharing: dict[str, list[tuple[str | None, str]]] = {}
+        for key, runs in arms.items():
+            sharing.setdefault(_seen(runs, read), []).append(key)
+        if set(sharing) != {UNKNOWN}:
+            rows += [
+                [name * (n == 0), value, _who(voice, its, list(arms))] for n, (value, its) in enumerate(sharing.items())
+            ]
+    blocks: list[Block] = [Table(["", "Was", "In"], rows, (0, 1, 2))] if rows else []
     for arm, preflight in study.preflights.items():
         blocks += [Heading(f"At preflight{f': {voice.label(arm)}' if arm else ''}"), _preflight_table(voice, preflight)]
     if not study.preflights and any(run.model or run.members for run in study.runs):
@@ -65,7 +77,7 @@ def discarded_blocks(voice: Voice) -> list[Block]:
         what = "the whole arm is" if study.manifest.arm(arm).discarded else counted(len(runs), "run is", "runs are")
         blocks += [
             Paragraph([voice.swatch(arm), f": {what} discarded. {reason}"]),
-            Items([describe_run(voice, run) for run in runs]),
+            describe_runs(voice, runs),
         ]
     blocks += [
         Paragraph(f"{voice.label(name)}: the whole arm is discarded, and no run of it was found. {arm.discarded}")
@@ -75,7 +87,7 @@ def discarded_blocks(voice: Voice) -> list[Block]:
     return blocks or [Paragraph("The manifest discards no arm and no run.")]
 
 
-def provenance_blocks(voice: Voice, output_name: str) -> list[Block]:
+def provenance_blocks(voice: Voice, suffix: str) -> list[Block]:
     study, is_redacted = voice.study, voice.redactor.is_on
     digest = hashlib.sha256("\n".join(sorted(file.sha256 or "" for file in study.inputs)).encode()).hexdigest()
     facts: list[list[Text]] = [
@@ -96,7 +108,9 @@ def provenance_blocks(voice: Voice, output_name: str) -> list[Block]:
         for file in study.inputs
     ]
     manifest = "study.toml" if is_redacted else study.path.name
-    command = shlex.join(["costreplay", "report", manifest, "-o", output_name, *(["--redact"] if is_redacted else [])])
+    command = shlex.join(
+        ["costreplay", "report", manifest, "-o", f"report{suffix}", *(["--redact"] if is_redacted else [])]
+    )
     data = study_data(voice)
     metrics = list(dict.fromkeys(name for run in study.runs for name in run.metrics))
     rows = ([*(run[key] for key in RUN_KEYS), *(run["metrics"].get(name) for name in metrics)] for run in data["runs"])
@@ -104,13 +118,12 @@ def provenance_blocks(voice: Voice, output_name: str) -> list[Block]:
         [counted(len(study.notices), "notice") + " about the inputs, left out here."] if is_redacted else study.notices
     )
     return [
-        Paragraph(
-            "Repetitions are averaged first, so the task is the unit. "
-            "Ratios have t intervals on their logs, and rates have Wilson intervals."
-        ),
+        *([Paragraph(_METHOD)] if shown_comparisons(voice) else []),
         Table(["Made with", ""], facts, (0, 1)),
         *([Heading("Notices"), Items(notices)] if study.notices else []),
-        Fold("Each input, with its hash", [Table(["File", "Bytes", "SHA-256"], files, (0, 2))]),
+        Paragraph("The HTML form of this report lists each input with its hash.")
+        if suffix == ".md" and len(files) > _MOST_FILES_IN_MARKDOWN
+        else Fold("Each input, with its hash", [Table(["File", "Bytes", "SHA-256"], files, (0, 2))]),
         Paragraph("The same inputs give this report again, byte for byte:"),
         CodeBlock(command, "sh"),
         Downloads(
@@ -133,10 +146,30 @@ def _seen(runs: list[Run], read: Callable[[Run], Iterable[str | None] | None]) -
     """Each value, with its number of runs where not all had it."""
     known = [list(values) for run in runs if (values := read(run)) is not None]
     counts = Counter(value for values in known for value in values if value)
-    named = [
-        value if count == len(known) else f"{value} ({counted(count, 'run')})" for value, count in counts.most_common()
+    groups = [
+        listed([value for value in counts if counts[value] == count], 8)
+        + f" ({counted(count, 'run')}{' each' * (list(counts.values()).count(count) > 1)})" * (count < len(known))
+        for count in sorted(set(counts.values()), reverse=True)
     ]
-    return listed(named, 8) or ("none" if known else UNKNOWN)
+    return "; ".join(groups) or ("none" if known else UNKNOWN)
+
+
+def _who(voice: Voice, some: list[tuple[str | None, str]], everyone: list[tuple[str | None, str]]) -> str:
+    """Arms by setting, in the fewest words."""
+    if some == everyone:
+        return "every arm"
+    settings = list(dict.fromkeys(setting for setting, _ in some))
+    if all(settings) and some == [key for key in everyone if key[0] in settings]:
+        return listed([f"“{setting}”" for setting in settings])
+    arms = list(dict.fromkeys(arm for _, arm in some))
+    if some == [key for key in everyone if key[1] in arms]:
+        return listed([voice.label(arm) for arm in arms])
+    return listed([f"{voice.label(arm)}{voice.within(setting)}" for setting, arm in some])
+
+
+def _abbreviated(commit: str) -> str:
+    """Git shortens one commit to different lengths as a repository grows."""
+    return commit[:7] if re.fullmatch(r"[0-9a-f]{7,64}", commit) else commit
 
 
 def _preflight_table(voice: Voice, preflight: Preflight) -> Table:
@@ -146,7 +179,7 @@ def _preflight_table(voice: Voice, preflight: Preflight) -> Table:
         "Client": [preflight.client_version or UNKNOWN],
         "Commit": [f"{commit or UNKNOWN}{', with uncommitted changes' if preflight.has_uncommitted_changes else ''}"],
         "Settings": [
-            f"{name} = {redactor.text(json.dumps(value)) if isinstance(value, str) else json.dumps(value)}"
+            f"{name} = {json.dumps(value) if isinstance(value, int | float) else redactor.text(json.dumps(value))}"
             for name, value in preflight.settings.items()
         ],
         "Feature flags": [f"{name} = {json.dumps(value)}" for name, value in preflight.feature_flags.items()],

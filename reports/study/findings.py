@@ -2,31 +2,34 @@
 
 from ...models.formats import counted, one_line, times, usd
 from ...studies.audit import Finding
-from ..page import Block, Code, CodeBlock, Fold, Heading, Items, Note, Paragraph, Table, Text
-from .wording import INDENT, Voice, span
+from ...studies.checks.framework import SEVERITIES
+from ..page import Block, Code, CodeBlock, Fold, Items, Note, Paragraph, Strong, Table, Text
+from .wording import INDENT, Voice, span, with_code
 
 _SHOWN_AT_ONCE = 5
+_MOST_ROWS_OPEN = 10
 _EXAMPLE_WIDTH = 300
 
 
 def finding_blocks(voice: Voice) -> list[Block]:
     audit = voice.results.audit
-    blocks: list[Block] = [_note(voice, findings) for findings in by_check(audit.findings)]
-    if not blocks:
+    notes = [_note(voice, findings) for findings in by_check(audit.findings)]
+    blocks: list[Block] = [*notes]
+    if not notes:
         blocks.append(
             Paragraph(f"The audit found no fault in the {counted(len(audit.passed), 'check')} that it could run.")
         )
-    elif sum(finding.fault.usd is not None for finding in audit.findings) > 1:
+    elif sum(bool(note.size) for note in notes) > 1:
         blocks.append(
             Paragraph("The dollar sizes of different findings can overlap; do not add them up.", is_aside=True)
         )
     if table := sensitivity_table(voice):
-        blocks += [Heading("Without the doubtful runs"), table]
+        blocks.append(Fold("The result without the doubtful runs", [table], is_open=len(table.rows) <= _MOST_ROWS_OPEN))
     if audit.passed:
         passed: list[Text] = [[Code(check.name), f": {check.passes_if}."] for check in audit.passed]
-        blocks.append(Fold(f"{counted(len(passed), 'check')} passed", [Items(passed)]))
+        blocks.append(Fold(f"{counted(len(passed), 'check')} passed, as far as the runs record", [Items(passed)]))
     if audit.skipped:
-        skipped: list[Text] = [[Code(name), f": {reason}."] for name, reason in audit.skipped.items()]
+        skipped: list[Text] = [[Code(name), *with_code(f": {reason}.")] for name, reason in audit.skipped.items()]
         blocks.append(
             Fold(f"{counted(len(skipped), 'check')} lacked the data to run, and did not pass", [Items(skipped)])
         )
@@ -41,9 +44,16 @@ def by_check(findings: list[Finding]) -> list[list[Finding]]:
     return list(groups.values())
 
 
-def describe(voice: Voice, finding: Finding) -> str:
-    is_discarded = finding.fault.arm and voice.study.manifest.arm(finding.fault.arm).discarded
-    return f"{voice.finding(finding.fault)}{' That arm is discarded.' if is_discarded else ''}"
+def describe(voice: Voice, findings: list[Finding]) -> list[str]:
+    """What one check found, a sentence or two for each fault: the gravest first, then the dearest."""
+    faults = sorted(
+        (part for finding in findings for part in finding.parts),
+        key=lambda fault: (SEVERITIES.index(fault.severity), -(fault.usd or 0)),
+    )
+    return [
+        voice.finding(fault) + " That arm is discarded." * bool(voice.study.manifest.arm(fault.arm or "").discarded)
+        for fault in faults
+    ]
 
 
 def sensitivity_table(voice: Voice) -> Table | None:
@@ -60,21 +70,16 @@ def sensitivity_table(voice: Voice) -> Table | None:
 
 
 def _note(voice: Voice, findings: list[Finding]) -> Note:
-    check, gravest = findings[0]
-    texts = [describe(voice, finding) for finding in findings]
-    blocks: list[Block] = [Items(texts[:_SHOWN_AT_ONCE])] if len(texts) > 1 else []
+    check, gravest, _ = findings[0]
+    texts = describe(voice, findings)
+    blocks: list[Block] = [Items(texts[:_SHOWN_AT_ONCE]) if len(texts) > 1 else Paragraph(texts[0])]
     if rest := texts[_SHOWN_AT_ONCE:]:
-        blocks.append(Fold(f"{len(rest)} more", [Items(rest)]))
-    examples = [one_line(example, _EXAMPLE_WIDTH) for _, fault in findings for example in fault.examples]
+        blocks.append(Fold(f"{len(rest):,} more", [Items(rest)]))
+    examples = [one_line(example, _EXAMPLE_WIDTH) for finding in findings for example in finding.fault.examples]
     if examples and not voice.redactor.is_on:
         blocks.append(Fold("The evidence", [CodeBlock("\n".join(examples))]))
-    sizes = [fault.usd for _, fault in findings if fault.usd is not None]
-    return Note(
-        gravest.severity,
-        [check.title, " ", Code(check.name)],
-        evidence=texts[0] if len(texts) == 1 else "",
-        remedy=check.remedy,
-        size=usd(sum(sizes)) if sizes and check.name != "one-task" else "",
-        blocks=blocks,
-        anchor=check.name,
-    )
+    # A note's own remedy would come before the list of what it remedies.
+    blocks.append(Paragraph([Strong("Remedy:"), " ", *with_code(check.remedy)]))
+    sizes = [finding.fault.usd for finding in findings if finding.fault.usd is not None]
+    size = usd(sum(sizes)) if sizes and check.name != "one-task" else ""
+    return Note(gravest.severity, [check.title, " ", Code(check.name)], size=size, blocks=blocks, anchor=check.name)

@@ -1,50 +1,40 @@
 """The first frame of a study's report: the part that gets quoted."""
 
-from ...models.formats import counted, listed, percent, times, usd, whole
+from ...models.formats import counted, listed, percent, times, whole
 from ...studies.comparison import Comparison
 from ...studies.pairing import TIE
-from ...studies.ranking import Reordering
 from ..page import Figure
-from .wording import BASES, Voice, rate_span, span
+from .findings import by_check
+from .scaling import describe_crossing
+from .servers import earning_servers
+from .verdicts import shown_comparisons
+from .wording import Voice, omissions, rate_span, span
 
 _MOST_FIGURES = 6
 # Among faults of one severity, those likeliest to overturn a headline.
-_MOST_TELLING = ("instruction-bleed", "idle-rebuild", "leak", "truncated", "underpowered", "server-unused", "one-task")
+_MOST_TELLING = (
+    *("instruction-bleed", "idle-rebuild", "leak", "truncated", "cohort-mismatch", "grader-suspect", "underpowered"),
+    *("server-unavailable", "server-unused", "one-task"),
+)
 
 
 def headline(voice: Voice) -> str:
-    sentences = [*_of_comparisons(voice), *_of_judge(voice), *_of_retrieval(voice), *_of_selection(voice)]
+    parts = (_of_comparisons, _of_servers, _of_judge, _of_retrieval, _of_selection)
+    sentences = [sentence for part in parts for sentence in part(voice)]
     return " ".join(sentences or _of_scaling(voice) or _of_arms(voice))
 
 
 def chief_caveat(voice: Voice) -> str:
     """What is likeliest to make the headline wrong, and any doubt about the figures themselves."""
-    results, runs = voice.results, voice.study.kept
-    grave = [finding for finding in results.audit.findings if finding.fault.severity != "note"]
-    blocking = [finding for finding in grave if finding.fault.severity == "blocking"]
-    concerned = {None, *(arm for comparison in _leading(voice)[:1] for arm in (comparison.arm, comparison.against))}
-    sentences: list[str] = []
-    if pool := blocking or [finding for finding in grave if finding.fault.arm in concerned] or grave:
-        chief = min(pool, key=lambda finding: (*_MOST_TELLING, finding.check.name).index(finding.check.name))
-        sentences.append(chief.fault.message)
-        counts = [
-            (len(blocking) - (chief in blocking), "blocking fault"),
-            (len(grave) - max(len(blocking), 1), "warning"),
-        ]
-        if others := [
-            counted(count, f"more {kind}" if kind.startswith(chief.fault.severity) else kind)
-            for count, kind in counts
-            if count
-        ]:
-            sentences.append(f"The audit has {listed(others)}.")
-    elif tasks := {run.task for run in runs}:
-        skipped = len(results.audit.skipped)
-        sentences.append(
-            f"This rests on {counted(len(tasks), voice.unit)}. The audit found no grave fault"
-            f"{f', though {skipped} of its checks lacked the data to run' if skipped else ''}."
-        )
+    runs = voice.study.kept
+    sentences = [
+        f"{voice.pair(comparison)}: {'; '.join(omitted)}."
+        for comparison in _leading(voice)[:1]
+        if comparison.ratio and (omitted := omissions(comparison))
+    ]
+    sentences += _of_audit(voice) if runs else []
     if unpriced := sum(bool(run.unpriced_models) for run in runs):
-        sentences.append(f"{counted(unpriced, 'run')} used a model with no price, so their recomputed cost is unknown.")
+        sentences.append(f"The recomputed cost of {counted(unpriced, 'run')} is unknown, as a model has no price.")
     if short := sum(run.is_lower_bound for run in runs):
         sentences.append(
             f"In {counted(short, 'run')}, output counts may be placeholders, so the cost is a lower bound."
@@ -57,7 +47,7 @@ def key_figures(voice: Voice) -> list[Figure]:
         Figure(
             voice.pair(comparison),
             f"{times(comparison.ratio.value)}×",
-            f"{span(comparison.ratio)}; {voice.verdict(comparison)}",
+            f"{span(comparison.ratio)}; " * (comparison.ratio.low is not None) + voice.verdict(comparison),
         )
         for comparison in _leading(voice, is_sorted=False)
         if comparison.ratio
@@ -82,60 +72,77 @@ def key_figures(voice: Voice) -> list[Figure]:
     return figures if len(figures) <= _MOST_FIGURES else []
 
 
-def describe_reordering(voice: Voice, change: Reordering) -> str:
-    arm, against = voice.label(change.arm), voice.label(change.against)
-    own, other = change.totals["cost_usd"]
-    is_repeated = len({(run.setting, run.arm, run.task) for run in voice.study.kept}) < len(voice.study.kept)
-    terms = " for one run of each task" * is_repeated + ", recomputed" * (voice.study.metric != "cost_usd")
-    sentences = [f"As run{voice.within(change.setting)}, {arm} totals {usd(own)} and {against} {usd(other)}{terms}."]
-    for metric, basis in BASES.items():
-        own, other = change.totals[metric]
-        lead = change.lead(metric)
-        if (own, other) == change.totals["cost_usd"]:
-            continue
-        if lead == 0:
-            outcome = "they are level"
-        elif lead == -change.lead("cost_usd"):
-            outcome = "the order reverses"
-        else:
-            outcome = (
-                f"{arm} is {'still ' if lead == change.lead('cost_usd') else ''}{'dearer' if lead > 0 else 'cheaper'}"
-            )
-        sentences.append(f"{basis.capitalize()} {outcome}: {usd(own)} and {usd(other)}.")
-    return " ".join(sentences)
+def _of_audit(voice: Voice) -> list[str]:
+    audit, leading = voice.results.audit, _leading(voice)[:1]
+    # The headline itself says so when its tasks are too few.
+    said = {("underpowered", comparison.arm) for comparison in leading if comparison.verdict == "too-few-tasks"}
+    grave = [f for f in audit.findings if f.fault.severity != "note" and (f.check.name, f.fault.arm) not in said]
+    if not grave:
+        skipped = f", though {len(audit.skipped)} of its checks lacked the data to run" if audit.skipped else ""
+        extent = counted(len(leading[0].logs), "task") if leading else voice.extent
+        found = f"The audit found no {'other ' * bool(said)}grave fault{skipped}."
+        is_counted = bool(said or voice.results.retrieval or voice.results.selection)
+        return [found] if is_counted else [f"This rests on {extent}.", found]
+    concerned = {None, *(arm for comparison in leading for arm in (comparison.arm, comparison.against))}
+    blocking = [finding for finding in grave if finding.fault.severity == "blocking"]
+    pool = blocking or [finding for finding in grave if finding.fault.arm in concerned] or grave
+    chief = min(pool, key=lambda f: ((*_MOST_TELLING, f.check.name).index(f.check.name), -(f.fault.usd or 0)))
+    message = next(part.message for part in chief.parts if part.severity == chief.fault.severity)
+    if chief.check.name == "incomplete" and not blocking:
+        graded = [run for run in voice.study.kept if run.passed is not None]
+        message = f"{sum(not run.passed for run in graded):,} of {counted(len(graded), 'graded run')} failed."
+    others = [found[0].fault.severity for found in by_check(grave) if found[0].check is not chief.check]
+    kinds = {"blocking": "blocking fault", "warning": "warning"}
+    counts = [counted(others.count(severity), noun) for severity, noun in kinds.items() if severity in others]
+    return [message, *([f"The audit also has {listed(counts)}."] if counts else [])]
 
 
 def _leading(voice: Voice, is_sorted: bool = True) -> list[Comparison]:
-    """The comparisons with the control, or else all; the most favourable to its arm first."""
-    main = voice.results.main_comparisons
+    """The comparisons with the control, or else all. Of those with a verdict, the most favourable comes first."""
+    main = shown_comparisons(voice)
     chosen = [comparison for comparison in main if comparison.against == voice.study.control] or main
     if not is_sorted:
         return chosen
-    return sorted(chosen, key=lambda c: (c.verdict != "cheaper", c.ratio.value if c.ratio else float("inf")))
+    return sorted(
+        chosen,
+        key=lambda c: (
+            c.verdict != "cheaper",
+            c.verdict == "too-few-tasks",
+            c.ratio.value if c.ratio else float("inf"),
+        ),
+    )
 
 
 def _of_comparisons(voice: Voice) -> list[str]:
     leading = _leading(voice)
     if not leading:
         return []
-    best = voice.sentence(leading[0])
+    cheaper, dearer = ([c for c in leading if c.verdict == verdict] for verdict in ("cheaper", "dearer"))
+    is_alone = len(leading) == 1 or len({comparison.against for comparison in leading}) > 1
+    best = voice.sentence(leading[0], is_best=not (is_alone or cheaper))
     if judged := voice.judge_claim(leading[0]):
         best += f" The claim “{judged[0].text}” {judged[1]}."
-    if len(leading) == 1 or len({comparison.against for comparison in leading}) > 1:
+    if is_alone:
         return [best]
-    cheaper, dearer = ([c for c in leading if c.verdict == verdict] for verdict in ("cheaper", "dearer"))
     against = voice.label(leading[0].against)
-    less, more = ("cheaper than", "dearer than") if voice.is_cost else (f"lower in {voice.noun} than", "higher than")
+    less, more = ("cheaper", "dearer") if voice.is_cost else (f"lower in {voice.noun}", "higher")
 
     def named(comparisons: list[Comparison]) -> str:
-        names = [f"{voice.label(c.arm)}{voice.within(c.setting)}" for c in comparisons]
+        names = [
+            f"{voice.label(c.arm)}{voice.within(c.setting)}"
+            + " (which passes less)" * (c.verdict == "cheaper" and bool(voice.trade_off(c)))
+            for c in comparisons
+        ]
         return f"{listed(names, 4)} {'is' if len(names) == 1 else 'are'}"
 
     if cheaper:
-        rest = [f"{named(cheaper[1:])} also {less} {against}."] if cheaper[1:] else []
-        return [best, *rest, *([f"{named(dearer)} {more} {against}."] if dearer else [])]
-    summary = f"No arm is shown to be {less} {against}{f', and {named(dearer)} {more.split()[0]}' if dearer else ''}."
-    return [summary, f"At best, {best}"]
+        rest = [f"{named(cheaper[1:])} also {less} than {against}."] if cheaper[1:] else []
+        return [best, *rest, *([f"{named(dearer)} {more} than {against}."] if dearer else [])]
+    return [f"No arm is shown to be {less} than {against}{f'; {named(dearer)} {more}' if dearer else ''}.", best]
+
+
+def _of_servers(voice: Voice) -> list[str]:
+    return list(filter(None, [earning_servers(voice)]))
 
 
 def _of_judge(voice: Voice) -> list[str]:
@@ -152,10 +159,18 @@ def _of_retrieval(voice: Voice) -> list[str]:
     if not rows:
         return []
     best = max(rows, key=lambda row: row.any_at_1.value)
+    # Finding one of several gold servers is easier than finding them all, so any@1 alone flatters.
+    hardest = [
+        f"Of {counted(row.tasks, 'task')} with {row.gold_size} gold servers, it had them all in its top 5 for "
+        f"{row.all_hits[5]:g}."
+        for row in voice.results.retrieval
+        if row[:2] == best[:2] and (row.gold_size or 0) > 1
+    ]
     return [
         f"{voice.label(best.arm)} ranked a gold server first for {percent(best.any_at_1.value, 1)} of "
-        f"{counted(best.tasks, 'task')} (95% interval {rate_span(best.any_at_1)}), "
-        f"against {percent(best.chance, 2)} by chance."
+        f"{counted(best.tasks, 'task')} (95% interval {rate_span(best.any_at_1)})"
+        + ("." if best.chance is None else f", against {percent(best.chance, 2)} by chance."),
+        *hardest[-1:],
     ]
 
 
@@ -173,22 +188,31 @@ def _of_selection(voice: Voice) -> list[str]:
 
 def _of_scaling(voice: Voice) -> list[str]:
     points = [point for point in voice.results.scaling if point.metric == voice.study.metric]
-    own = [point for point in points if (point.setting, point.arm) == (points[0].setting, points[0].arm)]
-    if len(own) < 2:
+    curves = {(point.setting, point.arm) for point in points}
+    if len(points) == len(curves):
         return []
-    steps = listed([f"{voice.amount(point.median)} at size {whole(point.size)}" for point in own], 5)
-    return [f"The median {voice.noun} of {voice.label(own[0].arm)} is {steps}.", *_nothing_compared(voice)]
+    if len(curves) == 1:
+        steps = listed([f"{voice.amount(point.median)} at size {whole(point.size)}" for point in points], 5)
+        return [f"The median {voice.noun} of {voice.label(points[0].arm)} is {steps}.", *_nothing_compared(voice)]
+    size = max(point.size for point in points)
+    medians = [
+        f"{voice.amount(point.median)} for {voice.label(point.arm)}{voice.within(point.setting)}"
+        for point in points
+        if point.size == size
+    ]
+    crossed = [describe_crossing(voice, c) for c in voice.results.crossings if c.metric == voice.study.metric]
+    return [f"At size {whole(size)}, the median {voice.noun} is {listed(medians, 5)}.", *crossed[:1]]
 
 
 def _of_arms(voice: Voice) -> list[str]:
-    medians = [
-        f"{voice.amount(arm.median)} for {voice.label(arm.arm)}{voice.within(arm.setting)}"
-        for arm in voice.results.arms
-        if arm.median is not None
-    ]
-    if not medians:
-        return [f"No run that is kept has a known {voice.noun}, so nothing can be compared."]
-    return [f"The median {voice.noun} of a run is {listed(medians, 5)}.", *_nothing_compared(voice)]
+    arms = [(f"{voice.label(arm.arm)}{voice.within(arm.setting)}", arm) for arm in voice.results.arms]
+    if not arms:
+        return ["Every run is discarded, so nothing can be compared."]
+    if any(arm.median is not None for _, arm in arms):
+        medians = [f"{voice.amount(arm.median)} for {name}" for name, arm in arms]
+        return [f"The median {voice.noun} of a run is {listed(medians, 5)}.", *_nothing_compared(voice)]
+    passes = [f"{name} passed {arm.passed} of {counted(arm.graded, 'run')}" for name, arm in arms if arm.graded]
+    return [*([f"{listed(passes, 5)}."] if passes else []), f"No run has a known {voice.noun} to compare."]
 
 
 def _nothing_compared(voice: Voice) -> list[str]:

@@ -6,6 +6,7 @@ from ...models.formats import LIST_PRICE_NOTE, counted, listed, usd
 from ...studies.comparison import ADJUSTED_METRICS
 from ...studies.runs import grouped
 from ..page import Block, Items
+from .verdicts import shown_comparisons
 from .wording import Voice
 
 
@@ -19,12 +20,12 @@ def _of_the_sample(voice: Voice) -> Iterator[str]:
     study, runs = voice.study, voice.study.kept
     reps = sorted({len(its) for its in grouped(runs, lambda run: (run.setting, run.arm, run.task)).values()})
     tasks = sorted({len(study.tasks_of(its)) for its in study.by_setting().values()})
+    extent = voice.extent if study.is_by_size else f"{_range(tasks)} task{'s' * (tasks != [1])}"
     yield (
-        f"It has {_range(tasks)} {voice.unit}{'' if tasks == [1] else 's'}"
-        f"{' in a setting' if len(study.by_setting()) > 1 else ''}, each run "
-        f"{'once' if reps == [1] else f'{_range(reps)} times'} in an arm. What it shows holds for cases like these."
+        f"It has {extent}{' in a setting' * (len(study.by_setting()) > 1 and not study.is_by_size)}, each run "
+        f"{'once' if reps == [1] else f'{_range(reps)} times'} in an arm. Other cases may come out differently."
     )
-    if reps == [1]:
+    if reps == [1] and shown_comparisons(voice):
         yield "With one run of each, the noise between runs cannot be told from differences between tasks."
     if models := sorted({voice.redactor.model(run.model) for run in runs if run.model}):
         yield f"It ran on {listed(models, 4)}. Other models may behave differently."
@@ -33,7 +34,7 @@ def _of_the_sample(voice: Voice) -> Iterator[str]:
 def _of_the_outcomes(voice: Voice) -> Iterator[str]:
     results, runs = voice.results, voice.study.kept
     graded = sum(run.passed is not None for run in runs)
-    if not graded and results.comparisons and not (voice.study.judges or results.scaling):
+    if not graded and results.comparisons and not (voice.study.judges or voice.study.is_by_size):
         yield "No run is graded, so a cheaper run may simply have done less."
     elif 0 < graded < len(runs):
         yield f"Only {graded} of {len(runs)} runs are graded; the others may not have done their task."
@@ -80,15 +81,21 @@ def _of_the_metric(voice: Voice) -> Iterator[str]:
 
 
 def _reported_against_recomputed(voice: Voice) -> str:
-    runs = [run for run in voice.study.kept if run.reported_usd is not None and run.cost_usd is not None]
-    reported = sum(run.reported_usd or 0 for run in runs)
-    gap = sum(run.cost_usd or 0 for run in runs) - reported
-    if abs(gap) <= 0.02 * reported:
+    """Arm by arm, since a gap in one arm alone moves the ratio most."""
+    both = [run for run in voice.study.kept if run.reported_usd is not None and run.cost_usd is not None]
+    apart: list[str] = []
+    gaps = left = 0.0
+    for arm, runs in grouped(both, lambda run: run.arm).items():
+        reported, cost = sum(run.reported_usd or 0 for run in runs), sum(run.cost_usd or 0 for run in runs)
+        if abs(cost - reported) > 0.02 * reported:
+            apart.append(f"{usd(cost)} for {voice.label(arm)}, not {usd(reported)}")
+            gaps += abs(cost - reported)
+            left += abs(sum(run.short_cache_usd or 0 for run in runs) - reported)
+    if not apart:
         return "The metric is what the client reported."
-    is_from_writes = abs(sum(run.short_cache_usd or 0 for run in runs) - reported) < 0.2 * abs(gap)
     return (
-        f"The metric is what the client reported: {usd(reported)} in all, where list prices give {usd(reported + gap)}."
-        f"{' The client priced one-hour cache writes as five-minute ones.' if is_from_writes else ''}"
+        f"The metric is what the client reported. List prices give {'; '.join(apart)}."
+        f"{' The client priced one-hour cache writes as five-minute ones.' if left < 0.2 * gaps else ''}"
     )
 
 

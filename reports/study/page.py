@@ -39,16 +39,16 @@ def study_page(ledger: Ledger, manifest: Path, *, redact: bool = False, suffix: 
         ("What was the cohort?", "Cohort", notes.cohort, cohort_blocks(voice)),
         ("What was discarded?", "Discarded", notes.discarded, discarded_blocks(voice)),
         ("What are the limits of this study?", "Limits", notes.limits, limit_blocks(voice)),
-        ("What is the provenance?", "Provenance", notes.method, provenance_blocks(voice, f"report{suffix}")),
+        ("What is the provenance?", "Provenance", notes.method, provenance_blocks(voice, suffix)),
     ]
     kept = study.kept
     sizes = [
         counted(len({run.arm for run in kept}), "arm"),
-        counted(len({run.task for run in kept}), voice.unit),
+        voice.extent,
         counted(len(kept), "run"),
     ]
     return Page(
-        title=study.title if study.manifest.title or not redact else "A study",
+        title=voice.title,
         subtitle=", ".join(sizes),
         headline=headline(voice),
         caveat=chief_caveat(voice),

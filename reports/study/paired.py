@@ -60,9 +60,9 @@ def verdict_of(voice: Voice, trial: Trial) -> str:
 def judge_overhead(voice: Voice) -> str:
     costs = [judge.cost_usd for judge in voice.study.judges]
     total = None if None in costs else sum(filter(None, costs))
-    return (
-        f"The judge cost {usd(total, 3)} in {counted(len(costs), 'run')}. That is overhead, and in neither arm's cost."
-    )
+    judge = voice.study.manifest.judge
+    names = f" Its agent A is {voice.label(judge.agent_a)}, and B is {voice.label(judge.agent_b)}." if judge else ""
+    return f"The judge cost {usd(total, 3)} in {counted(len(costs), 'run')}, which is in neither arm's cost.{names}"
 
 
 def _trial_blocks(voice: Voice, trial: Trial) -> list[Block]:
@@ -72,11 +72,8 @@ def _trial_blocks(voice: Voice, trial: Trial) -> list[Block]:
     blocks.append(side_by_side(voice, [trial]))
     if trial.judges:
         reasoning = f" {one_line(trial.reasoning, 2 * _EXCERPT)}" if trial.reasoning and is_open else ""
-        blocks.append(
-            Paragraph(
-                [Strong(f"The judge: {verdict_of(voice, trial)}."), f"{reasoning} It cost {usd(trial.judge_usd, 3)}."]
-            )
-        )
+        verdict = Strong(f"The judge, for {usd(trial.judge_usd, 3)}: {verdict_of(voice, trial)}.")
+        blocks.append(Paragraph([verdict, reasoning]))
         if trial.winner is None and is_open and (raw := trial.judges[-1].answer):
             blocks.append(Quotation(one_line(raw, 2 * _EXCERPT), "The judge's own words"))
     for arm, run in trial.sides.items():

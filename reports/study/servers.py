@@ -1,8 +1,9 @@
 """The sections on choosing servers: live selection, retrieval, and servers as on/off factors."""
 
 from ...models.formats import counted, listed, percent, times
-from ...studies.factors import mounted
+from ...studies.factors import ServerEffect, mounted
 from ...studies.selection import Retrieval
+from ...studies.study import FEWEST_TASKS
 from ..page import Block, Fold, Items, Paragraph, Table, Text
 from .wording import INDENT, Voice, p_value, rate_span, span
 
@@ -71,10 +72,24 @@ def retrieval_blocks(voice: Voice) -> list[Block]:
     return [Table(headers, rows, footnote=footnote), *([Items(remarks)] if remarks else [])]
 
 
-def factor_blocks(voice: Voice) -> list[Block]:
+def earning_servers(voice: Voice) -> str | None:
     """Where no arm combines servers, this would only repeat the comparisons."""
     effects = voice.results.servers
     if not effects or all(len(mounted(voice.study, run)) < 2 for run in voice.study.kept):
+        return None
+    earning = [
+        f"{voice.server(effect.server)}{voice.within(effect.setting)} ({times(effect.ratio.value)}×)"
+        for effect in effects
+        if effect.ratio and _reading(effect) == "lowers it"
+    ]
+    if not earning:
+        return f"No server by itself is shown to lower the {voice.noun}."
+    return f"Of the servers, {listed(earning, 4)} {'lowers' if len(earning) == 1 else 'lower'} the {voice.noun}."
+
+
+def factor_blocks(voice: Voice) -> list[Block]:
+    effects, summary = voice.results.servers, earning_servers(voice)
+    if summary is None:
         return []
     rows: list[list[Text]] = []
     for effect in effects:
@@ -85,22 +100,23 @@ def factor_blocks(voice: Voice) -> list[Block]:
                 [name, "", "", "", f"cannot be told from {others}" if others else "cannot be told apart in any task"]
             )
             continue
-        reading = (
-            "no effect shown"
-            if not effect.ratio.excludes(1)
-            else "lowers it"
-            if effect.ratio.value < 1
-            else "raises it"
+        rows.append(
+            [name, times(effect.ratio.value), span(effect.ratio), percent(effect.variance_share), _reading(effect)]
         )
-        rows.append([name, times(effect.ratio.value), span(effect.ratio), percent(effect.variance_share), reading])
     footnote = (
         f"The {voice.noun} with a server on, over that with it off, other servers being equal. The variance is that of "
         "its log within tasks. The intervals are across tasks, and not corrected for the number of servers."
     )
     table = Table(["Server", "On/off", "95% interval", "Variance", ""], rows, (0, 4), footnote=footnote)
-    earning = [voice.server(e.server) for e in effects if e.ratio and e.ratio.excludes(1) and e.ratio.value < 1]
-    summary = f"Shown to lower the {voice.noun}: {listed(list(dict.fromkeys(earning))) or 'no server'}."
     return [Paragraph(summary), table]
+
+
+def _reading(effect: ServerEffect) -> str:
+    if effect.tasks < FEWEST_TASKS:
+        return "too few tasks"
+    if not (effect.ratio and effect.ratio.excludes(1)):
+        return "no effect shown"
+    return "lowers it" if effect.ratio.value < 1 else "raises it"
 
 
 def _retrieval_row(name: Text, row: Retrieval) -> list[Text]:

@@ -1,16 +1,17 @@
 """The section of results by task: what each cost in each arm, and what the gap between two arms is made of."""
 
 import math
+from itertools import accumulate
 from statistics import fmean
 
-from ...models.formats import UNKNOWN, counted, one_line, percent, times, usd
+from ...models.formats import UNKNOWN, counted, one_line, times, usd
 from ...studies.comparison import Comparison
 from ...studies.gap import CIRCUMSTANCES, Gap
 from ...studies.runs import Run, grouped
 from ...studies.statistics import Estimate
 from ..page import Block, Chart, Fold, Heading, Muted, Paragraph, Strong, Table, Text, series_colour
-from .verdicts import forest, forest_row, kinds_table
-from .wording import BASES, Voice, noun_of
+from .forest import forest, forest_row
+from .wording import BASES, INDENT, Voice, span
 
 _MOST_TASKS_DRAWN = 40
 _MOST_WORK_PARTS = 6
@@ -20,7 +21,7 @@ _PART_NAMES = {
     "opening": "Opening cache",
     "rebuilds": "Other cache rebuilds",
     "prefix-tax": "Prefix tax",
-    "prefix": "Work: re-reading the prefix",
+    "prefix": "Work: prefix reads",
     "unrecorded": "Work: not in any line",
     "input_tokens": "Uncached input",
     "cache_write_tokens": "Cache writes × 1.25",
@@ -32,14 +33,16 @@ def task_blocks(voice: Voice) -> list[Block]:
     study = voice.study
     blocks: list[Block] = []
     for setting, runs in study.by_setting().items():
-        if voice.results.scaling or all(run.value(study.metric) is None for run in runs):
+        if study.is_by_size or all(run.value(study.metric) is None for run in runs):
             continue
         blocks += [Heading(setting)] if voice.within(setting) and setting else []
         blocks.append(task_table(voice, runs, study.metric))
         others = [
             m for m in (*BASES, "cost_usd", "reported_usd") if m != study.metric and _differs(runs, m, study.metric)
         ]
-        blocks += [Fold(f"The same for {noun_of(metric)}", [task_table(voice, runs, metric)]) for metric in others]
+        blocks += [
+            Fold(f"The same for {voice.noun_beside(metric)}", [task_table(voice, runs, metric)]) for metric in others
+        ]
         comparisons = [comparison for comparison in voice.results.main_comparisons if comparison.setting == setting]
         for comparison in comparisons:
             is_first = comparison is voice.results.main_comparisons[0]
@@ -64,7 +67,8 @@ def task_table(voice: Voice, runs: list[Run], metric: str) -> Table:
     ]
     common = [task for task in tasks if all((arm, task) in means for arm in arms)]
     total = [voice.amount(math.fsum(means[arm, task] for task in common), metric) for arm in arms]
-    notes = [f"{noun_of(metric).capitalize()}{': the mean of its runs' if len(cells) < len(runs) else ' of each run'}."]
+    is_repeated = len(cells) < len(runs)
+    notes = [f"{voice.noun_beside(metric).capitalize()}, {'as the mean of the runs' if is_repeated else 'run by run'}."]
     notes += ["✗ counts failed runs."] if any(run.passed is False for run in runs) else []
     notes += ["≥ marks a lower bound."] if any(_is_short(run, metric) for run in runs) else []
     notes += (
@@ -78,6 +82,24 @@ def task_table(voice: Voice, runs: list[Run], metric: str) -> Table:
     )
 
 
+def kinds_table(voice: Voice, comparisons: list[Comparison]) -> Table | None:
+    rows: list[list[Text]] = []
+    for comparison in comparisons:
+        if comparison.by_kind and len(comparisons) > 1:
+            rows.append([voice.pair(comparison), "", "", ""])
+        rows.extend(
+            [
+                INDENT * (len(comparisons) > 1) + kind,
+                times(own.ratio.value) if own.ratio else "none",
+                span(own.ratio),
+                f"{own.cheaper_on} of {own.tasks}",
+            ]
+            for kind, own in comparison.by_kind.items()
+        )
+    footnote = "Descriptive: these intervals are not corrected for looking at several kinds."
+    return Table(["Kind of task", "Typical", "95% interval", "Lower on"], rows, footnote=footnote) if rows else None
+
+
 def gap_parts(voice: Voice, gap: Gap) -> list[tuple[str, float]]:
     """The circumstances, then the largest parts of the work, then the rest of it as one."""
     parts = voice.parts(gap)
@@ -85,15 +107,6 @@ def gap_parts(voice: Voice, gap: Gap) -> list[tuple[str, float]]:
     folded = work[_MOST_WORK_PARTS:] if len(work) > _MOST_WORK_PARTS + 1 else []
     named = [(_PART_NAMES.get(name, f"Work: {name}"), amount) for name, amount in parts.items() if name not in folded]
     return named + ([("Work: the rest", sum(parts[name] for name in folded))] if folded else [])
-
-
-def gap_table(voice: Voice, gap: Gap) -> Table:
-    rows = [[name, voice.change(amount, gap.metric)] for name, amount in gap_parts(voice, gap)]
-    total = [
-        f"{voice.label(gap.arm)} less {voice.label(gap.against)}",
-        voice.change(gap.total - gap.against_total, gap.metric),
-    ]
-    return Table(["Part of the gap", noun_of(gap.metric).capitalize()], rows, total=total)
 
 
 def outside_blocks(voice: Voice) -> list[Block]:
@@ -133,7 +146,7 @@ def _comparison_blocks(voice: Voice, comparison: Comparison) -> list[Block]:
             voice.amount(pair.against),
             times(math.exp(pair.log_ratio)) if pair.log_ratio is not None else "none",
             voice.change(pair.value - pair.against),
-            "none" if (share := comparison.share_of_gap(pair)) is None else percent(share),
+            "none" if (share := comparison.share_of_gap(pair)) is None else f"{share:z.0%}",
         ]
         for pair in comparison.pairs
     ]
@@ -161,7 +174,7 @@ def _comparison_blocks(voice: Voice, comparison: Comparison) -> list[Block]:
         blocks.append(table)
     blocks += filter(None, [kinds_table(voice, [comparison])])
     key = (comparison.setting, comparison.arm, comparison.against)
-    return blocks + [_waterfall(voice, gap) for gap in voice.results.gaps if gap[:3] == key]
+    return blocks + [_waterfall(voice, gap) for gap in voice.results.gaps if gap[:3] == key and gap.parts]
 
 
 def _waterfall(voice: Voice, gap: Gap) -> Chart:
@@ -172,21 +185,20 @@ def _waterfall(voice: Voice, gap: Gap) -> Chart:
         level += amount
     steps.append(_step(voice, gap, "The gap", 0, level, voice.colour(gap.arm)))
     totals = f"{voice.amount(gap.total, gap.metric)} against {voice.amount(gap.against_total, gap.metric)}"
-    caption = f"{totals} over {counted(gap.tasks, 'task')}; to the right, {voice.label(gap.arm)} took more."
+    noun = voice.noun_beside(gap.metric).capitalize()
+    about = f"{noun} for one run of each of {counted(gap.tasks, 'task')}: {totals}."
     if gap.metric == "cost_usd":
-        caption += (
-            " Recomputed dollars. The prefix tax is the difference in opening context, priced over the arm's requests. "
+        about += (
+            " The prefix tax is the difference in opening context, priced over the arm's requests. "
             "The work is an allocation, priced as if each task ran alone."
         )
-    params = {"is_money": gap.metric == "cost_usd"}
-    return Chart(
-        "study_waterfall",
-        "What the gap is made of",
-        {"steps": steps},
-        gap_table(voice, gap),
-        caption=caption,
-        params=params,
-    )
+    rows = [[name, voice.change(amount, gap.metric)] for name, amount in gap_parts(voice, gap)]
+    total = [f"{voice.label(gap.arm)} less {voice.label(gap.against)}", voice.change(level, gap.metric)]
+    table = Table(["Part of the gap", noun], rows, total=total, footnote=about)
+    levels = list(accumulate((amount for _, amount in gap_parts(voice, gap)), initial=0.0))
+    params = {"is_money": gap.metric == "cost_usd", "low": min(levels), "high": max(levels)}
+    caption = f"To the right, {voice.label(gap.arm)} took more. {about}"
+    return Chart("study_waterfall", "What the gap is made of", {"steps": steps}, table, caption=caption, params=params)
 
 
 def _step(voice: Voice, gap: Gap, name: str, start: float, end: float, colour: str) -> dict[str, object]:

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterable
 
 from ...models.formats import LIST_PRICE_NOTE, listed
+from ...studies.gap import Gap
 from ..page import Block, Heading, Items, Paragraph, Table, Text, spans
 from ..terminal import print_table, say, terminal_width
 from .conduct import adoption_table
@@ -12,8 +13,8 @@ from .headline import chief_caveat, headline
 from .paired import judge_overhead, side_by_side, verdict_of
 from .scaling import scaling_blocks
 from .servers import factor_blocks, retrieval_blocks, selection_blocks
-from .tasks import gap_parts, outside_blocks, task_table
-from .verdicts import arms_table, kinds_table, power_table, remarks, tests_table, verdict_table
+from .tasks import gap_parts, kinds_table, outside_blocks, task_table
+from .verdicts import arms_table, has_arms_table, remarks, shown_comparisons, statistics_tables, verdict_table
 from .wording import INDENT, Voice
 
 _MOST_OF_ONE_CHECK = 4
@@ -24,18 +25,16 @@ def print_comparison(voice: Voice) -> None:
     study, results = voice.study, voice.results
     _print([Heading(study.title), Paragraph(headline(voice)), Paragraph(chief_caveat(voice))])
     for setting, runs in study.by_setting().items():
-        if not results.scaling and any(run.value(study.metric) is not None for run in runs):
+        if not study.is_by_size and any(run.value(study.metric) is not None for run in runs):
             _print([Heading(f"By task{voice.within(setting)}"), task_table(voice, runs, study.metric)])
     _print(outside_blocks(voice))
-    if not results.scaling and any(arm.total is not None for arm in results.arms):
+    if has_arms_table(voice):
         _print([Heading("Arms"), arms_table(voice), *filter(None, [adoption_table(voice)])])
-    if main := results.main_comparisons:
-        _print([Heading("Verdicts"), verdict_table(voice), *remarks(voice), tests_table(voice, main)])
-        _print([power_table(voice, main), *filter(None, [kinds_table(voice, main)])])
-    if results.gaps:
-        _print(
-            [Heading("What the gaps are made of"), Items([_describe_gap(voice, n) for n in range(len(results.gaps))])]
-        )
+    if main := shown_comparisons(voice):
+        _print([Heading("Verdicts"), verdict_table(voice), *remarks(voice), *statistics_tables(voice, main)])
+        _print(filter(None, [kinds_table(voice, main)]))
+    if gaps := [_describe_gap(voice, gap) for gap in results.gaps if gap.parts]:
+        _print([Heading("What the gaps are made of"), Items(gaps)])
     if results.trials:
         verdicts = [f"{trial.task}: {verdict}" for trial in results.trials if (verdict := verdict_of(voice, trial))]
         _print([Heading("Side by side"), side_by_side(voice, results.trials), Items(verdicts)])
@@ -52,8 +51,7 @@ def print_comparison(voice: Voice) -> None:
     _print_audit(voice)
 
 
-def _describe_gap(voice: Voice, number: int) -> str:
-    gap = voice.results.gaps[number]
+def _describe_gap(voice: Voice, gap: Gap) -> str:
     parts = ", ".join(
         f"{name.lower().replace('work: ', '')} {voice.change(amount, gap.metric)}"
         for name, amount in gap_parts(voice, gap)
@@ -69,9 +67,10 @@ def _print_audit(voice: Voice) -> None:
         say("No fault found.")
     for findings in by_check(audit.findings):
         say(f"{findings[0].check.name} ({findings[0].fault.severity})")
-        for finding in findings[:_MOST_OF_ONE_CHECK]:
-            say(describe(voice, finding), "  - ")
-        if rest := len(findings[_MOST_OF_ONE_CHECK:]):
+        texts = describe(voice, findings)
+        for text in texts[:_MOST_OF_ONE_CHECK]:
+            say(text, "  - ")
+        if rest := len(texts[_MOST_OF_ONE_CHECK:]):
             say(f"and {rest} more; --json and the report have them all.", "  - ")
         say(findings[0].check.remedy, "  > ")
     say()

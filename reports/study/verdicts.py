@@ -1,83 +1,89 @@
 """The section that gives each comparison in full, and the arms behind it."""
 
-import math
-
-from ...models.formats import UNKNOWN, counted, percent, times, usd
+from ...models.formats import UNKNOWN, counted, listed, percent, times, usd
 from ...studies.checks.evidence import USEFUL_RATIO
 from ...studies.comparison import Comparison
-from ...studies.statistics import Estimate, detectable_saving, tasks_needed
-from ..page import Block, Chart, Fold, Heading, Items, Paragraph, Strong, Table, Text
-from .headline import describe_reordering
-from .wording import BASES, INDENT, Voice, p_value, rate_span, span
+from ...studies.ranking import LEVEL, Reordering
+from ...studies.statistics import detectable_saving, tasks_needed
+from ...studies.study import FEWEST_TASKS
+from ..page import Block, Fold, Heading, Items, Strong, Table, Text
+from .forest import forest, forest_row
+from .wording import BASES, INDENT, Voice, is_undone_by_holm, omissions, p_value, rate_span, span
 
-_TICKS_BY_REACH = (
-    (2.5, (0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 1.75, 2)),
-    (10, (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5)),
-    (100, (0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 10, 20, 50)),
-    (math.inf, (0.001, 0.01, 0.1, 1, 10, 100, 1000)),
-)
+_FOOTNOTES = {
+    "recomputed cost": "Recomputed cost is the tokens at list prices.",
+    "without pauses": "Without pauses takes out the rebuilds that pauses caused.",
+    "in isolation": "In isolation is the recomputed cost of the same work, each task alone on an empty cache.",
+    "holm": "A verdict allows for the number of comparisons, so an interval that excludes 1 may not give one.",
+}
 
 
 def verdict_blocks(voice: Voice) -> list[Block]:
-    results = voice.results
     blocks: list[Block] = []
-    if main := results.main_comparisons:
-        blocks += [verdict_table(voice), *remarks(voice), _overview(voice)]
-        blocks.append(
-            Fold("The tests, and how many tasks they need", [tests_table(voice, main), power_table(voice, main)])
-        )
-    if any(arm.total is not None or arm.graded for arm in results.arms) and not results.scaling:
+    if main := shown_comparisons(voice):
+        blocks += [verdict_table(voice), *_overview(voice), *remarks(voice)]
+        if tables := statistics_tables(voice, main):
+            blocks.append(Fold("The tests, and how many tasks they need", tables))
+    if has_arms_table(voice):
         blocks += [Heading("Each arm by itself"), arms_table(voice)]
     return blocks
 
 
+def shown_comparisons(voice: Voice) -> list[Comparison]:
+    """One ratio over all sizes would hide how the curves part."""
+    return [] if voice.study.is_by_size else voice.results.main_comparisons
+
+
+def has_arms_table(voice: Voice) -> bool:
+    return not voice.study.is_by_size and any(arm.total is not None or arm.graded for arm in voice.results.arms)
+
+
 def verdict_table(voice: Voice) -> Table:
     rows: list[list[Text]] = []
+    shown: set[str] = set()
     for main in voice.results.main_comparisons:
         for basis, comparison in _bases(voice, main):
             name: Text = [voice.swatch(main.arm), f" vs {voice.label(main.against)}{voice.within(main.setting)}"]
             verdict = voice.verdict(comparison)
+            shown |= {basis, "holm"} if is_undone_by_holm(comparison) else {basis}
             rows.append(
                 [
                     name if comparison is main else f"{INDENT}{basis}",
-                    times(comparison.ratio and comparison.ratio.value),
-                    span(comparison.ratio),
-                    times(comparison.total_ratio and comparison.total_ratio.value),
                     Strong(verdict) if comparison is main else verdict,
+                    times(comparison.ratio.value) if comparison.ratio else "none",
+                    span(comparison.ratio),
+                    times(comparison.total_ratio.value) if comparison.total_ratio else "none",
                 ]
             )
-    footnote = f"Ratios of {voice.noun}. Typical is the geometric mean over tasks; total is the ratio of the sums."
-    if len(rows) > len(voice.results.main_comparisons):
-        footnote += (
-            " In isolation is each task alone, in a fresh session on an empty cache. Without pauses, shown where a "
-            "pause expired a cache, takes out those rebuilds. Both are recomputed dollars, and assume the same work."
-        )
-    return Table(["Comparison", "Typical", "95% interval", "Total", "Verdict"], rows, (0, 4), footnote=footnote)
+    notes = [f"Ratios of {voice.noun}. Typical is the geometric mean over tasks; total is the ratio of the sums."]
+    notes += [note for name, note in _FOOTNOTES.items() if name in shown]
+    return Table(["Comparison", "Verdict", "Typical", "95% interval", "Total"], rows, (0, 1), footnote=" ".join(notes))
 
 
 def remarks(voice: Voice) -> list[Block]:
     """Changes of ranking, claims, and what must be said with each comparison."""
-    results = voice.results
+    results, main = voice.results, voice.results.main_comparisons
     items: list[Text] = [
-        [
-            Strong("The ranking changes. " if change.reverses else "The gap changes. "),
-            describe_reordering(voice, change),
-        ]
+        [Strong("The ranking changes. " if change.reverses else "The gap changes. "), _reordered(voice, change)]
         for change in results.reorderings
     ]
     if not items and any(comparison.metric in BASES for comparison in results.comparisons):
-        items.append("The ranking of the totals is the same as run, without pauses and in isolation.")
-    items += [claim for comparison in results.main_comparisons if (claim := _claim(voice, comparison))]
+        items.append(f"No lead of over {percent(LEVEL)} in the totals reverses without pauses or in isolation.")
+    items += filter(None, (_claim(voice, [c for c in main if c.arm == arm]) for arm in voice.study.arms))
     items += [
         f"{voice.pair(comparison)}: {'; '.join(caveats)}."
-        for comparison in results.main_comparisons
-        if (caveats := voice.caveats(comparison))
+        for comparison in main
+        if (caveats := [*filter(None, [voice.trade_off(comparison)]), *omissions(comparison)])
     ]
+    if disputed := [voice.pair(comparison) for comparison in main if comparison.do_tests_disagree]:
+        which = listed(disputed) if len(disputed) < 3 else f"{len(disputed)} of the {len(main)} comparisons"
+        items.append(f"The t test and Wilcoxon's disagree on {which}; * marks each in the table of tests.")
     return [Items(items)] if items else []
 
 
 def arms_table(voice: Voice) -> Table:
-    arms = [arm for arm in voice.results.arms if arm.total is not None or arm.graded]
+    settings = {arm.setting for arm in voice.results.arms if arm.total is not None or arm.graded}
+    arms = [arm for arm in voice.results.arms if arm.setting in settings]
     is_graded, is_projected = any(arm.graded for arm in arms), any(arm.monthly_usd for arm in arms)
     rows: list[list[Text]] = []
     for arm in arms:
@@ -97,14 +103,15 @@ def arms_table(voice: Voice) -> Table:
     return Table(headers + (["A month"] if is_projected else []), rows, footnote=footnote)
 
 
-def tests_table(voice: Voice, comparisons: list[Comparison]) -> Table:
+def statistics_tables(voice: Voice, comparisons: list[Comparison]) -> list[Block]:
+    """With one task there is nothing to test."""
+    if all(len(comparison.logs) < 2 for comparison in comparisons):
+        return []
     rows = [
         [
-            voice.pair(comparison),
+            voice.pair(comparison) + " *" * comparison.do_tests_disagree,
             f"{comparison.cheaper_on} of {comparison.tasks}",
-            p_value(comparison.wilcoxon_p),
-            p_value(comparison.holm_p),
-            p_value(comparison.ratio_holm_p),
+            *map(p_value, (comparison.wilcoxon_p, comparison.holm_p, comparison.ratio_p, comparison.ratio_holm_p)),
         ]
         for comparison in comparisons
     ]
@@ -112,50 +119,8 @@ def tests_table(voice: Voice, comparisons: list[Comparison]) -> Table:
         "Wilcoxon's exact signed-rank test is on the differences of per-task medians. The verdict follows the t test "
         f"on log ratios. Holm's correction is over {counted(len(comparisons), 'comparison')}."
     )
-    return Table(["Comparison", "Lower on", "Wilcoxon p", "After Holm", "t, after Holm"], rows, footnote=footnote)
-
-
-def kinds_table(voice: Voice, comparisons: list[Comparison]) -> Table | None:
-    rows: list[list[Text]] = []
-    for comparison in comparisons:
-        if comparison.by_kind and len(comparisons) > 1:
-            rows.append([voice.pair(comparison), "", "", ""])
-        rows.extend(
-            [
-                f"{INDENT}{kind}",
-                times(own.ratio.value) if own.ratio else "none",
-                span(own.ratio),
-                f"{own.cheaper_on} of {own.tasks}",
-            ]
-            for kind, own in comparison.by_kind.items()
-        )
-    footnote = "Descriptive: these intervals are not corrected for looking at several kinds."
-    return Table(["Kind of task", "Typical", "95% interval", "Lower on"], rows, footnote=footnote) if rows else None
-
-
-def forest_row(name: str, estimate: Estimate, colour: str, is_summary: bool = True) -> dict[str, object]:
-    about = f"{name}: {times(estimate.value)}{'' if estimate.low is None else f' ({span(estimate)})'}"
-    low, high = estimate.low or estimate.value, estimate.high or estimate.value
-    return {
-        "name": name,
-        "ratio": estimate.value,
-        "low": low,
-        "high": high,
-        "colour": colour,
-        "is_summary": is_summary,
-        "about": about,
-    }
-
-
-def forest(title: str, rows: list[dict[str, object]], table: Table | None, caption: str) -> Chart:
-    """The axis is logarithmic, so that halving and doubling are equally far from 1."""
-    ends = [1.0, *(end for row in rows for end in (row["low"], row["high"]) if isinstance(end, float))]
-    low, high = max(min(ends), 1e-4) / 1.05, min(max(ends), 1e4) * 1.05
-    candidates = next(ticks for reach, ticks in _TICKS_BY_REACH if high / low < reach)
-    ticks = [tick for tick in candidates if low <= tick <= high]
-    ranked = [row | {"rank": rank} for rank, row in enumerate(rows)]
-    params = {"domain": [low, high], "ticks": ticks, "names": [row["name"] for row in rows]}
-    return Chart("study_forest", title, {"ratios": ranked}, table, caption=caption, params=params)
+    headers = ["Comparison", "Lower on", "Wilcoxon p", "After Holm", "t test p", "After Holm"]
+    return [Table(headers, rows, footnote=footnote), _power_table(voice, comparisons)]
 
 
 def _bases(voice: Voice, main: Comparison) -> list[tuple[str, Comparison]]:
@@ -168,12 +133,12 @@ def _bases(voice: Voice, main: Comparison) -> list[tuple[str, Comparison]]:
             continue
         if metric != "paced_usd" or has_pauses:
             bases.append((basis, adjusted))
-        elif main.metric != "cost_usd":
+        elif main.metric != "cost_usd" and span(adjusted.ratio) != span(main.ratio):
             bases.append(("recomputed cost", adjusted))
     return bases
 
 
-def _overview(voice: Voice) -> Block:
+def _overview(voice: Voice) -> list[Block]:
     rows = [
         forest_row(
             voice.pair(main) if comparison is main else basis,
@@ -185,27 +150,21 @@ def _overview(voice: Voice) -> Block:
         for basis, comparison in _bases(voice, main)
         if comparison.ratio
     ]
-    if not rows:
-        return Paragraph("No comparison has a ratio.")
-    return forest(
-        "Typical ratios, with their 95% intervals",
-        rows,
-        None,
-        "Left of the line, the arm took less. The table above has the figures.",
-    )
+    caption = "Left of the line, the arm took less. The table above has the figures."
+    return [forest("Typical ratios, with their 95% intervals", rows, None, caption)] if rows else []
 
 
-def power_table(voice: Voice, comparisons: list[Comparison]) -> Table:
+def _power_table(voice: Voice, comparisons: list[Comparison]) -> Table:
     rows: list[list[Text]] = []
     for comparison in comparisons:
-        spread, dropped = comparison.spread, [ratio.value for ratio in comparison.without_each_task().values()]
+        spread, dropped = comparison.spread, [ratio.value for ratio in comparison.without_each_task.values()]
         rows.append(
             [
                 voice.pair(comparison),
                 span(comparison.total_ratio),
                 f"{times(min(dropped))} to {times(max(dropped))}" if dropped else "none",
                 percent(detectable_saving(spread, len(comparison.logs))) if spread is not None else UNKNOWN,
-                f"{tasks_needed(spread, USEFUL_RATIO):,}" if spread is not None else UNKNOWN,
+                f"{max(tasks_needed(spread, USEFUL_RATIO) or 0, FEWEST_TASKS):,}" if spread is not None else UNKNOWN,
             ]
         )
     headers = ["Comparison", "Total's interval", "Less one task", "Detects", "Needs"]
@@ -217,13 +176,41 @@ def power_table(voice: Voice, comparisons: list[Comparison]) -> Table:
     return Table(headers, rows, footnote=footnote)
 
 
-def _claim(voice: Voice, comparison: Comparison) -> Text | None:
-    if (judged := voice.judge_claim(comparison)) is None or comparison.ratio is None:
+def _claim(voice: Voice, comparisons: list[Comparison]) -> Text | None:
+    """`comparisons` are one arm's, in every setting."""
+    judged = [(c, c.ratio, standing) for c in comparisons if c.ratio and (standing := voice.judge_claim(c))]
+    if not judged:
         return None
-    claim, standing = judged
-    total = times(comparison.total_ratio and comparison.total_ratio.value)
+    arm, claim = judged[0][0].arm, judged[0][2][0]
+    is_alike = len({standing for *_, standing in judged}) == 1
+    measured = "; ".join(
+        f"{f'in “{c.setting}”, ' if voice.within(c.setting) else ''}{times(c.total_ratio and c.total_ratio.value)} in "
+        f"total and typically {times(ratio.value)} ({span(ratio)}){'' if is_alike else f', and the claim {standing}'}"
+        for c, ratio, (_, standing) in judged
+    )
+    standing = judged[0][2][1] if len(judged) == 1 else judged[0][2][1].replace("that interval", "each interval")
     return [
-        Strong(f"The claim for {voice.label(comparison.arm)}{voice.within(comparison.setting)}, “{claim.text}”, "),
-        f"is a ratio of {claim.ratio:g}. The measured {voice.noun} gives {total} in total, and typically "
-        f"{times(comparison.ratio.value)} ({span(comparison.ratio)}). The claim {standing}.",
+        Strong(f"The claim for {voice.label(arm)}, “{claim.text}”, "),
+        f"is a ratio of {claim.ratio:g}. Measured in {voice.noun}: {measured}.{f' The claim {standing}.' * is_alike}",
     ]
+
+
+def _reordered(voice: Voice, change: Reordering) -> str:
+    arm, against = voice.label(change.arm), voice.label(change.against)
+    own, other = change.totals["cost_usd"]
+    is_repeated = len({(run.setting, run.arm, run.task) for run in voice.study.kept}) < len(voice.study.kept)
+    terms = " for one run of each task" * is_repeated + ", recomputed" * (voice.study.metric != "cost_usd")
+    sentences = [f"As run{voice.within(change.setting)}, {arm} totals {usd(own)} and {against} {usd(other)}{terms}."]
+    for metric, basis in BASES.items():
+        own, other = change.totals[metric]
+        lead, as_run = change.lead(metric), change.lead("cost_usd")
+        if (own, other) == change.totals["cost_usd"]:
+            continue
+        if lead == 0:
+            outcome = "they are level"
+        elif lead == -as_run:
+            outcome = "the order reverses"
+        else:
+            outcome = f"{arm} {'still ' * (lead == as_run)}totals {'more' if lead > 0 else 'less'}"
+        sentences.append(f"{basis.capitalize()} {outcome}: {usd(own)} and {usd(other)}.")
+    return " ".join(sentences)

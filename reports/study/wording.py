@@ -1,18 +1,24 @@
 """How a study's figures, names and verdicts are put into words, the same in every output."""
 
+import math
+from functools import cached_property
+from statistics import median
+
 from ...models.formats import UNKNOWN, counted, duration, listed, percent, times, usd, whole
 from ...models.manifest import Claim
+from ...studies.arms import money_metric
 from ...studies.checks.framework import Fault
-from ...studies.comparison import FEWEST_TASKS, Comparison
+from ...studies.comparison import Comparison
 from ...studies.gap import CIRCUMSTANCES, Gap
 from ...studies.results import Results
 from ...studies.runs import BUILT_IN_METRICS, server_key
 from ...studies.statistics import Estimate
-from ..page import Swatch, series_colour
+from ...studies.study import FEWEST_TASKS
+from ..page import Code, Span, Swatch, series_colour
 from ..redaction import Redactor
 
-# Wide spaces, which a page keeps.
-INDENT = "\u2003\u2002"
+# Marks a row as part of the one above. Spaces alone would be lost in Markdown, and where the row wraps.
+INDENT = "\u2002↳\u00a0"
 BASES = {"paced_usd": "without pauses", "isolated_usd": "in isolation"}
 _NOUNS = {
     "cost_usd": "cost",
@@ -43,15 +49,29 @@ class Voice:
         ]
         self._declared_servers = set(map(server_key, declared))
         self._series = {arm: number for number, arm in enumerate(self.study.arms)}
+        self._has_settings = len(self.study.by_setting()) > 1
+
+    @property
+    def title(self) -> str:
+        """Without one in the manifest it is the file's name, which is a path."""
+        return self.study.title if self.study.manifest.title or not self.redactor.is_on else "A study"
+
+    @cached_property
+    def _places(self) -> int:
+        """Enough decimals for a typical run's dollars to have two digits."""
+        costs = [cost for run in self.study.runs if (cost := run.value(money_metric(self.study)) or 0) > 0]
+        return min(max(3, 1 - math.floor(math.log10(median(costs)))), 8) if costs else 3
 
     @property
     def noun(self) -> str:
         return noun_of(self.study.metric)
 
     @property
-    def unit(self) -> str:
-        """What the study varies within an arm."""
-        return "size" if self.results.scaling else "task"
+    def extent(self) -> str:
+        """How many tasks, or sizes, there are."""
+        if self.study.is_by_size:
+            return counted(len({run.size for run in self.study.kept} - {None}), "size")
+        return counted(len({run.task for run in self.study.kept}), "task")
 
     @property
     def is_cost(self) -> bool:
@@ -95,33 +115,38 @@ class Voice:
         if value is None:
             return UNKNOWN
         if metric.endswith("_usd"):
-            return usd(value, 3 if abs(value) < 1 else 2)
+            return usd(value, self._places if abs(value) < 1 else 2)
         if metric == "wall_ms":
             return duration(value / 1000) if value >= 10_000 else f"{whole(value)} ms"
         return whole(value) if abs(value) >= 100 or value == round(value) or "token" in metric else f"{value:.3g}"
 
     def change(self, value: float, metric: str | None = None) -> str:
         if self.amount(abs(value), metric).startswith("<"):
-            return "$0.000"
+            return self.amount(0, metric)
         return f"{'+' if value > 0 else '-' if value < 0 else ''}{self.amount(abs(value), metric)}"
 
     def pair(self, comparison: Comparison | Gap) -> str:
         return f"{self.label(comparison.arm)} vs {self.label(comparison.against)}{self.within(comparison.setting)}"
 
     def within(self, setting: str | None) -> str:
-        return f" ({setting})" if setting and len(self.study.by_setting()) > 1 else ""
+        return f" ({setting})" if setting and self._has_settings else ""
+
+    def noun_beside(self, metric: str) -> str:
+        """Beside what the client reported, plain cost needs telling apart."""
+        return "recomputed cost" if (metric, self.study.metric) == ("cost_usd", "reported_usd") else noun_of(metric)
 
     def verdict(self, comparison: Comparison) -> str:
         """A few words. An arm that passes less is never simply cheaper."""
         word = comparison.verdict.replace("-", " ")
         if not (self.is_cost or comparison.metric in BASES):
             word = {"cheaper": "lower", "dearer": "higher"}.get(word, word)
-        return f"{word}, but passes less" if comparison.verdict == "cheaper" and self.passes_less(comparison) else word
+        return f"{word}, but passes less" if comparison.verdict == "cheaper" and self.trade_off(comparison) else word
 
-    def sentence(self, comparison: Comparison) -> str:
+    def sentence(self, comparison: Comparison, is_best: bool = False) -> str:
         arm, against = f"{self.label(comparison.arm)}{self.within(comparison.setting)}", self.label(comparison.against)
         if (ratio := comparison.ratio) is None:
             return f"{arm} and {against} have no task in common with a known {self.noun} above zero."
+        arm = f"The best placed, {arm}," if is_best else arm
         verb = "cost" if comparison.metric.endswith("_usd") else "took"
         measure = "as much as" if verb == "cost" else f"the {noun_of(comparison.metric)} of"
         interval = f" (95% interval {span(ratio)})" if ratio.low is not None else ""
@@ -144,28 +169,19 @@ class Voice:
             return claim, "lies outside that interval"
         return claim, f"lies inside that interval{'' if ratio.excludes(1) else ', but so does no difference at all'}"
 
-    def passes_less(self, comparison: Comparison) -> str | None:
+    def trade_off(self, comparison: Comparison) -> str | None:
+        """The pass counts, if the arm that takes less also passes less."""
         own, other = (self.results.summary_of(comparison.setting, arm) for arm in (comparison.arm, comparison.against))
-        if own.pass_rate and other.pass_rate and own.pass_rate.value < other.pass_rate.value:
+        if not (comparison.ratio and own.pass_rate and other.pass_rate):
+            return None
+        if (comparison.ratio.value - 1) * (own.pass_rate.value - other.pass_rate.value) > 0:
             return f"it passed {own.passed} of {own.graded} runs, against {other.passed} of {other.graded}"
         return None
 
     def caveats(self, comparison: Comparison) -> list[str]:
         """What must be said wherever this comparison is quoted."""
-        caveats: list[str] = []
-        is_lower = comparison.ratio is not None and comparison.ratio.value < 1
-        if is_lower and (rates := self.passes_less(comparison)):
-            caveats.append(rates)
-        if comparison.left_out:
-            caveats.append(f"it leaves out {listed(comparison.left_out, 6)}, which one arm lacks")
-        if zeros := [pair.task for pair in comparison.pairs if pair.log_ratio is None]:
-            caveats.append(f"the typical ratio leaves out {listed(zeros, 6)}, where an arm has zero")
-        if (
-            comparison.ratio
-            and comparison.ratio.excludes(1)
-            and not comparison.is_established
-            and len(comparison.logs) >= FEWEST_TASKS
-        ):
+        caveats = [*filter(None, [self.trade_off(comparison)]), *omissions(comparison)]
+        if is_undone_by_holm(comparison):
             caveats.append(
                 f"its interval excludes 1, but not after Holm's correction (p = {p_value(comparison.ratio_holm_p)})"
             )
@@ -176,6 +192,24 @@ class Voice:
                 f"({p_value(comparison.holm_p)})"
             )
         return caveats
+
+
+def omissions(comparison: Comparison) -> list[str]:
+    zeros = [pair.task for pair in comparison.pairs if pair.log_ratio is None]
+    return [
+        *([f"it leaves out {listed(comparison.left_out, 6)}, which one arm lacks"] if comparison.left_out else []),
+        *([f"the typical ratio leaves out {listed(zeros, 6)}, where an arm has zero"] if zeros else []),
+    ]
+
+
+def is_undone_by_holm(comparison: Comparison) -> bool:
+    excludes_one = comparison.ratio is not None and comparison.ratio.excludes(1)
+    return excludes_one and not comparison.is_established and len(comparison.logs) >= FEWEST_TASKS
+
+
+def with_code(text: str) -> list[Span]:
+    """For our own sentences only, which put code in backticks."""
+    return [Code(part) if number % 2 else part for number, part in enumerate(text.split("`"))]
 
 
 def noun_of(metric: str) -> str:

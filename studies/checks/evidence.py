@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ...models.formats import counted, percent, times
-from ..comparison import FEWEST_TASKS, Comparison
+from ..comparison import Comparison
 from ..statistics import detectable_saving, tasks_needed
+from ..study import FEWEST_TASKS
 from .framework import Fault, LacksDataError, Scope, check
 
 # A saving that most people would act on.
@@ -20,7 +21,7 @@ _LEVEL_TOTALS = 0.05
     "Add more tasks like it, or quote the result with and without it.",
 )
 def one_task(scope: Scope) -> Iterator[Fault]:
-    comparisons = [comparison for comparison in scope.on(scope.study.metric) if comparison.tasks >= 3]
+    comparisons = [comparison for comparison in _over_tasks(scope) if comparison.tasks >= 3]
     if not comparisons:
         raise LacksDataError("no comparison has three tasks")
     for comparison in comparisons:
@@ -34,7 +35,7 @@ def one_task(scope: Scope) -> Iterator[Fault]:
             size = abs(top.value - top.against) if comparison.metric.endswith("_usd") else None
             yield Fault("warning" if apart > 2 * _LEVEL_TOTALS else "note", comparison.arm, top.task, 1, message, size)
         if task := _deciding_task(comparison):
-            ratio = comparison.without_each_task()[task]
+            ratio = comparison.without_each_task[task]
             message = (
                 f"Without {task}, the interval for {names} is {times(ratio.low)} to {times(ratio.high)}, "
                 "and the verdict no longer holds."
@@ -49,7 +50,7 @@ def one_task(scope: Scope) -> Iterator[Fault]:
     "Add tasks: more repetitions of the same ones help less.",
 )
 def underpowered(scope: Scope) -> Iterator[Fault]:
-    comparisons = scope.on(scope.study.metric)
+    comparisons = _over_tasks(scope)
     if not comparisons:
         raise LacksDataError("there is no comparison")
     for comparison in comparisons:
@@ -71,9 +72,15 @@ def underpowered(scope: Scope) -> Iterator[Fault]:
             yield Fault("note", comparison.arm, None, needed - tasks, message)
 
 
+def _over_tasks(scope: Scope) -> list[Comparison]:
+    if scope.study.is_by_size:
+        raise LacksDataError("sizes are chosen, and are not a sample of tasks")
+    return scope.on(scope.study.metric)
+
+
 def _deciding_task(comparison: Comparison) -> str | None:
     """The task whose absence does most to bring an established ratio's interval over 1."""
-    undone = {task: ratio for task, ratio in comparison.without_each_task().items() if not ratio.excludes(1)}
+    undone = {task: ratio for task, ratio in comparison.without_each_task.items() if not ratio.excludes(1)}
     if not comparison.is_established or not undone:
         return None
     return min(undone, key=lambda task: abs(undone[task].value - 1))

@@ -24,6 +24,8 @@ _TOLERATED_GAP_USD, _TOLERATED_GAP_SHARE = 0.015, 0.05
 def incomplete(scope: Scope) -> Iterator[Fault]:
     graded = needing(scope.runs, lambda run: run.passed is not None, _NOT_GRADED)
     metric = scope.study.metric
+    passing = by_task(run for run in graded if run.passed and not run.discarded)
+    undercuts = {arm: _undercut_by_failing(scope, arm) for arm in by_arm(graded)}
     for (arm, task), runs in by_cell(graded).items():
         if not (failed := [run for run in runs if not run.passed]):
             continue
@@ -31,7 +33,13 @@ def incomplete(scope: Scope) -> Iterator[Fault]:
             f"{scope.label(arm)} failed {task}{f' in {len(failed)} of {len(runs)} runs' if len(runs) > 1 else ''}."
         )
         own = [value for run in failed if (value := run.value(metric)) is not None]
-        rivals = [run for run in graded if run.task == task and run.arm != arm and run.passed and not run.discarded]
+        rivals = [run for run in passing.get(task, ()) if run.arm != arm]
+        # A third arm that is cheaper still must not hide a saving against the arm that this one is said to beat.
+        beaten, overall = undercuts[arm]
+        direct = [run for run in rivals if run.arm == beaten]
+        rivals, rival = (
+            (direct, f"{scope.label(direct[0].arm)}, which") if direct else (rivals, "the cheapest arm that")
+        )
         cheapest = min(
             (
                 fmean(values)
@@ -42,10 +50,10 @@ def incomplete(scope: Scope) -> Iterator[Fault]:
         )
         saving = 1 - fmean(own) / cheapest if own and cheapest else 0
         if is_saving := saving > _NOTICEABLE_SAVING:
-            message += f" That looks like a saving: {percent(saving)} below the cheapest arm that passed."
+            message += f" That looks like a saving: {percent(saving)} below {rival} passed.{overall}"
         missing = list(dict.fromkeys(text for run in failed for text in run.missing_from_answer))
         yield Fault(
-            "blocking" if is_saving and _is_called_cheaper(scope, arm) else "warning",
+            "blocking" if is_saving and beaten else "warning",
             arm,
             task,
             len(failed),
@@ -58,7 +66,7 @@ def incomplete(scope: Scope) -> Iterator[Fault]:
 @check(
     "truncated",
     "Some runs were cut short",
-    "every run came to its own end",
+    "no run was cut short, and no ranking was empty",
     "Raise the limit and run them again: the cost of a run that was cut short is only a floor.",
 )
 def truncated(scope: Scope) -> Iterator[Fault]:
@@ -110,7 +118,7 @@ def grader_suspect(scope: Scope) -> Iterator[Fault]:
     "missing-runs",
     "Runs are missing",
     "every arm ran every task equally often",
-    "Run what is missing. Until then, a task that an arm lacks leaves that arm's comparisons.",
+    "Run or price what is missing. Until then, a task that an arm lacks leaves that arm's comparisons.",
 )
 def missing_runs(scope: Scope) -> Iterator[Fault]:
     metric = scope.study.metric
@@ -118,8 +126,13 @@ def missing_runs(scope: Scope) -> Iterator[Fault]:
     cells = by_cell(run for run in scope.kept if not has_metric or run.value(metric) is not None)
     everything = by_cell(scope.kept)
     usual = mode(sorted(map(len, cells.values()), reverse=True)) if cells else 1
+    arms = by_arm(scope.kept)
+    unmeasured = [arm for arm in arms if not any(arm == name for name, _ in cells)]
+    for arm in unmeasured:
+        message = f"No run of {scope.label(arm)} has a known {metric}."
+        yield Fault("warning", arm, None, len(arms[arm]), message, detail=_lacking_prices(arms[arm]))
     for task in tasks_of(scope.kept):
-        counts = {arm: len(cells.get((arm, task), ())) for arm in by_arm(scope.kept)}
+        counts = {arm: len(cells.get((arm, task), ())) for arm in arms if arm not in unmeasured}
         for arm, count in counts.items():
             if count >= (expected := max(usual, *counts.values())):
                 continue
@@ -127,9 +140,8 @@ def missing_runs(scope: Scope) -> Iterator[Fault]:
             message = f"{scope.label(arm)} has {counted(count, 'run') if count else 'no run'} of {task}"
             message += f" with a known {metric}" if len(held) > count else ""
             message += f", where others have {expected}." if count else "."
-            models = sorted({model for run in held for model in run.unpriced_models})
-            detail = f"There is no price for {listed(models)}; see `costreplay prices --help`." if models else ""
-            yield Fault("note" if count else "warning", arm, task, expected - count, message, detail=detail)
+            severity = "note" if count else "warning"
+            yield Fault(severity, arm, task, expected - count, message, detail=_lacking_prices(held))
 
 
 @check(
@@ -163,6 +175,11 @@ def unreconciled(scope: Scope) -> Iterator[Fault]:
             yield Fault("warning", arm, only_task(hit), len(hit), " ".join(sentences), size or None)
 
 
+def _lacking_prices(runs: list[Run]) -> str:
+    models = sorted({model for run in runs for model in run.unpriced_models})
+    return f"There is no price for {listed(models)}; “costreplay prices” adds one." if models else ""
+
+
 def _unexplained(run: Run) -> float:
     """The size of the gap, or zero if it is within tolerance."""
     reported = run.reported_usd or 0
@@ -175,13 +192,19 @@ def _ended(cause: str) -> str:
     return f"ended with {cause}" if cause.startswith(("no ", "a ", "an empty")) else f"stopped by {cause}"
 
 
-def _is_called_cheaper(scope: Scope, arm: str) -> bool:
-    """Whether the verdict or the total favours an arm that passes less than its rival."""
-    rates = {
-        name: fmean(bool(run.passed) for run in runs)
+def _undercut_by_failing(scope: Scope, arm: str) -> tuple[str | None, str]:
+    """A rival that passes more, though the verdict or the total favours the arm; and a sentence that says so."""
+    outcomes = {
+        name: [bool(run.passed) for run in runs]
         for name, runs in by_arm(run for run in scope.kept if run.passed is not None).items()
     }
-    return any(
-        comparison.arm == arm and comparison.gap < 0 and rates.get(arm, 1) < rates.get(comparison.against, 0)
-        for comparison in scope.on(scope.study.metric)
-    )
+    for comparison in scope.on(scope.study.metric):
+        own, other = outcomes.get(arm), outcomes.get(comparison.against)
+        is_lower = comparison.total_ratio is not None and comparison.total_ratio.value < 1 - _NOTICEABLE_SAVING
+        is_favoured = comparison.arm == arm and (is_lower or comparison.verdict == "cheaper")
+        if is_favoured and own and other and fmean(own) < fmean(other):
+            return comparison.against, (
+                f" Overall it comes out below {scope.label(comparison.against)}, but passes {sum(own)} of {len(own)} "
+                f"runs against {sum(other)} of {len(other)}."
+            )
+    return None, ""

@@ -27,7 +27,8 @@ def idle_rebuild(scope: Scope) -> Iterator[Fault]:
         pauses = [seconds for run in runs for seconds in run.pauses]
         lost = None if any(run.shares is None for run in runs) else sum(_share(run, "pauses") for run in runs)
         what = f"A pause of {duration(pauses[0])}" if len(pauses) == 1 else f"{len(pauses)} pauses"
-        message = f"{what} expired the cache of {scope.label(arm)} on {task}, and the rebuild cost {usd(lost)}."
+        message = f"{what} expired the cache of {scope.label(arm)} on {task}"
+        message += "." if lost is None else f", and the rebuild cost {usd(lost)}."
         if rivals := _rivals_overtaken_without_pauses(scope, arm):
             message += f" Pauses alone put its total above that of {listed([scope.label(r) for r in rivals])}."
         yield Fault("blocking" if rivals else "warning", arm, task, len(pauses), message, lost)
@@ -45,14 +46,15 @@ def carry_over(scope: Scope) -> Iterator[Fault]:
         if not fresh or not carrying or fresh.keys() == carrying.keys():
             continue
         tokens = compact(fmean(run.carried_tokens or 0 for its in carrying.values() for run in its))
-        carried_usd = fmean(_share(run, "carried") for its in carrying.values() for run in its)
+        priced = [run for its in carrying.values() for run in its if run.shares is not None]
+        carried_usd = fmean(_share(run, "carried") for run in priced) if priced else None
         odd, usual = (fresh, carrying) if len(fresh) <= len(carrying) else (carrying, fresh)
         for arm, its in odd.items():
             others = listed([scope.label(other) for other in usual if other != arm]) or "its other runs"
             names = (scope.label(arm), others) if odd is fresh else (others, scope.label(arm))
             message = (
                 f"{task} ran in a fresh session in {names[0]}, but on top of about {tokens} tokens of earlier tasks "
-                f"in {names[1]}. Re-reading those cost about {usd(carried_usd)} a run."
+                f"in {names[1]}.{f' Re-reading those cost about {usd(carried_usd)} a run.' if carried_usd else ''}"
             )
             yield Fault("warning", arm, task, len(its), message, carried_usd or None)
 
@@ -64,7 +66,8 @@ def carry_over(scope: Scope) -> Iterator[Fault]:
     "Warm every arm alike or none, rotate their order, or quote the figures in isolation.",
 )
 def cache_opening(scope: Scope) -> Iterator[Fault]:
-    openers = needing(scope.kept, lambda run: run.cache_state in ("cold", "shared") and run.shares, _NO_REQUESTS)
+    openers = needing(scope.kept, lambda run: run.cache_state in ("cold", "shared"), _NO_REQUESTS)
+    openers = needing(openers, lambda run: run.shares, "the runs that open a session have no price")
     arms = by_arm(openers)
     for arm, against in scope.study.pairs(list(arms)):
         tasks = set(tasks_of(arms[arm])) & set(tasks_of(arms[against]))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from ...models.formats import counted, duration, listed
+from ...models.formats import counted, duration, listed, usd
 from ..compliance import names_tool
 from ..runs import Run, server_of
 from .framework import Fault, LacksDataError, Scope, Severity, by_arm, by_task, check, needing, only_task
@@ -17,7 +17,7 @@ _STALE_HOURS = 24
 @check(
     "cohort-mismatch",
     "The runs did not share one cohort",
-    "all runs had the same model, client version, cache lifetime and built-in tools, as far as they record them",
+    "the runs of a setting had one model, client version, cache lifetime and set of built-in tools",
     "Pin the model and the client, and run the odd ones again; or put them in a setting of their own.",
 )
 def cohort_mismatch(scope: Scope) -> Iterator[Fault]:
@@ -43,7 +43,9 @@ def cohort_mismatch(scope: Scope) -> Iterator[Fault]:
                     f"{len(own)} of {counted(len(runs), 'run')} of {scope.label(arm)} had another {name} than most."
                 )
                 detail = _contrast(name, usual, [value for _, value in own])
-                faults.append(Fault("note" if is_even else severity, arm, None, 0, message, detail=detail))
+                size = _for_long_writes([run for run, _ in own]) if name == "cache lifetime" else None
+                message += f" Their one-hour writes added {usd(size)} at list prices." if size else ""
+                faults.append(Fault("note" if is_even else severity, arm, None, 0, message, size, detail))
         # The audit joins the faults of one arm and task.
         yield from (replace(fault, task=only_task(affected.values()), count=len(affected)) for fault in faults)
 
@@ -118,6 +120,10 @@ def _contrast(trait: str, usual: str, odd: list[str]) -> str:
     lacking = sorted({tool for tools in odd_sets for tool in usual_tools - tools})
     changes = [f"{verb} {listed(tools, 6)}" for verb, tools in (("also had", extra), ("lacked", lacking)) if tools]
     return f"They {' and '.join(changes)}."
+
+
+def _for_long_writes(runs: list[Run]) -> float | None:
+    return sum(run.cost_usd - run.short_cache_usd for run in runs if run.cost_usd and run.short_cache_usd) or None
 
 
 def _version_at_preflight(scope: Scope, run: Run) -> str | None:

@@ -8,6 +8,7 @@ from ..pairing import paired_trials, self_reported_calls
 from ..runs import Run
 from .framework import Fault, LacksDataError, Scope, by_cell, by_task, check, needing
 
+_NO_PLACE = "the runs do not record where they worked, and from when to when"
 _EDITS = ("native-edit", "bash-edit")
 
 
@@ -48,7 +49,7 @@ def self_report(scope: Scope) -> Iterator[Fault]:
     "Give the judge no tools, keep paired tasks read-only, and start both subagents in one message.",
 )
 def side_effects(scope: Scope) -> Iterator[Fault]:
-    timed = needing(scope.kept, lambda run: run.tree and run.started_at and run.ended_at, "the runs have no times")
+    timed = needing(scope.kept, lambda run: run.tree and run.started_at and run.ended_at, _NO_PLACE)
     for task, judges in by_task(run for run in _judges(scope) if run.tool_calls).items():
         calls = counted(sum(judge.tool_calls or 0 for judge in judges), "tool call")
         message = f"The judge of {task} made {calls}, which favours the answer that it could check."

@@ -29,7 +29,7 @@ def leak(scope: Scope) -> Iterator[Fault]:
     study = scope.study
     bound = needing(scope.runs, lambda run: study.manifest.arm(run.arm).forbid, "no arm has a `forbid` list")
     for arm, runs in by_arm(needing(bound, lambda run: _shows_forbidden(scope, run), _NO_CALLS)).items():
-        calls = [call for call in study.forbidden if any(call.run is run for run in runs)]
+        calls = study.forbidden_in(runs)
         if not (leaks := [call for call in calls if call.has_run]):
             continue
         leaky = list({id(call.run): call.run for call in leaks}.values())
@@ -63,9 +63,10 @@ def no_search_path(scope: Scope) -> Iterator[Fault]:
         forbid = scope.study.manifest.arm(arm).forbid
         denied = [*forbid, *scope.study.deny_rules.get(arm, ())]
         if stranded := [run for run in runs if not _can_search(run, denied)]:
+            some = f" in {len(stranded)} of {len(runs)} runs" if len(stranded) < len(runs) else ""
             message = (
-                f"{scope.label(arm)} had no way to search for a string: no Grep tool, no shell search that it was "
-                "allowed, and no server tool whose name suggests a text search."
+                f"{scope.label(arm)} had no way to search for a string{some}: no Grep tool, no shell search that it "
+                "was allowed, and no server tool whose name suggests a text search."
             )
             yield Fault("warning", arm, None, len(stranded), message)
 
@@ -120,7 +121,11 @@ def server_unavailable(scope: Scope) -> Iterator[Fault]:
             )
         if hit := list({id(run): run for run, _ in [*down, *lost]}.values()):
             tools = sorted({call.tool_name for _, call in lost})
-            detail = f"It asked for {listed(tools, 4)}." if tools else ""
+            others = {server_of(tool) for run, _ in down for tool in (run.cohort.tools if run.cohort else ())}
+            # The name in the manifest may be what is wrong.
+            offered = sorted(filter(None, others - set(servers)))
+            detail = f"It asked for {listed(tools, 4)}. " if tools else ""
+            detail = f"{detail}It had {listed(offered, 4)}." if offered else detail.strip()
             yield Fault(
                 "blocking" if down else "warning", arm, only_task(hit), len(hit), " ".join(sentences), None, detail
             )
