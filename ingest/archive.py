@@ -33,7 +33,7 @@ _LONGEST_HEADER = 1024**2
 # zstd expands a byte to at most some 32,000, which bounds what one step can take past the limit.
 _STEP_BYTES = 4096
 # Level 1 with a long window and a larger hash table: nearly level 3's size at level 1's speed.
-_COMPRESSION = zstandard.ZstdCompressionParameters.from_level(1, window_log=22, hash_log=15, write_checksum=True)  # pyright: ignore[reportUnknownMemberType]
+_COMPRESSION = zstandard.ZstdCompressionParameters.from_level(1, window_log=22, hash_log=16, write_checksum=True)  # pyright: ignore[reportUnknownMemberType]
 
 
 class Piece(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):

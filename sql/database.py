@@ -22,6 +22,8 @@ _LOCK_HOLDER = re.compile(r"(?:lock is held in|already open in)\s+(.*?\(PID \d+\
 _HEADER_BYTES = 3 * 4096
 # A row group is one thread's work, and DuckDB's own size would hold a gigabyte of transcripts in one.
 _ROW_GROUP_ROWS = 20_480
+# Each table ends in a part-filled block, and there are many tables.
+_BLOCK_BYTES = 64 * 1024
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -39,7 +41,8 @@ def _connect(path: Path) -> duckdb.DuckDBPyConnection:
     """By `attach`, since only that can set the size of a row group."""
     limits = {"preserve_insertion_order": False, "memory_limit": "1200MB", "temp_directory": f"{path}.tmp"}
     connection = duckdb.connect(config=_SETTINGS | limits)
-    attach = f"attach {duckdb.ConstantExpression(str(path))} as costreplay (row_group_size {_ROW_GROUP_ROWS})"
+    sizes = f"row_group_size {_ROW_GROUP_ROWS}" + ("" if path.exists() else f", block_size {_BLOCK_BYTES}")
+    attach = f"attach {duckdb.ConstantExpression(str(path))} as costreplay ({sizes})"
     return _patiently(path, lambda: connection.execute(f"set enable_progress_bar = false; {attach}; use costreplay"))
 
 
