@@ -51,19 +51,16 @@ def usage_page(ledger: Ledger, filters: Filters | None = None, *, redact: bool =
     money = money_blocks(use, total, rule_set_name(ledger, names), names)
     lost, reconciled = rebuilds(cache), reconciliations(ledger, filters)
     quality = quality_blocks(ledger, filters, total, models, reconciled, names)
+    calls = f"≥\xa0{whole(use.total.calls)}" if use.unreadable_lines else whole(use.total.calls)
     return Page(
         _TITLE,
         subtitle=_subtitle(filters, names),
         headline=_headline(total, groups["project"], models, filters, names),
-        caveat=[
-            f"{spend_caveat(total)} {unexplained_gap(reconciled)}".rstrip(),
-            " ",
-            Link("More on the data.", "quality"),
-        ],
+        caveat=_caveat(total, use.unreadable_lines, reconciled),
         figures=[
             Figure("Prompts", whole(total["turns"]), f"in {counted(total['sessions'], 'session')}"),
             Figure("Requests", whole(total["requests"]), f"to {counted(len(models), 'model')}"),
-            Figure("Tool calls", whole(use.total.calls), _results_share(use.total.cost_usd, total)),
+            Figure("Tool calls", calls, _results_share(use.total.cost_usd, total)),
             Figure("Cache rebuilds", cost(lost), counted(lost["misses"], "miss", "misses")),
         ],
         sections=[
@@ -115,6 +112,12 @@ def _headline(total: Row, projects: Sequence[Row], models: dict[str, Spend], fil
     elif len(models) > 1 and on_model >= _NOTABLE_SHARE:
         sentence += [f", {percent(on_model)} of it on ", Link(one_line(names.model(model), 60), "models")]
     return [*sentence, "."]
+
+
+def _caveat(total: Row, unreadable_lines: int, reconciled: Sequence[Row]) -> Text:
+    unread = f"{counted(unreadable_lines, 'line')} could not be read, so requests or calls may be missing."
+    sentences = [spend_caveat(total), unread if unreadable_lines else "", unexplained_gap(reconciled)]
+    return [*(f"{sentence} " for sentence in sentences if sentence), Link("More on the data.", "quality")]
 
 
 def _results_share(amount: float | None, total: Row) -> str:

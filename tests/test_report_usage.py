@@ -159,6 +159,14 @@ def test_an_unexplained_gap_reaches_the_headline(page_of):
     assert "differs by an unexplained $5.00" in words(page_of(session).caveat)
 
 
+def test_a_line_that_was_not_read_reaches_the_headline(page_of, projects):
+    path = Transcript().prompt("a").use("Bash", "ls").save(projects)
+    path.write_text(path.read_text() + '{"type": "assistant", "mess\n')
+    page = page_of()
+    assert "1 line could not be read" in words(page.caveat)
+    assert page.figures[2].value == "≥\xa01"
+
+
 def test_filters_narrow_every_table(page_of):
     session = Transcript().prompt("early").reply(output=10_000).wait(3 * DAY).prompt("late").reply(output=20_000)
     page = page_of(session, filters=Filters(since=date(2026, 6, 3)))
