@@ -13,7 +13,6 @@ class Classifier:
     def __init__(self, defaults_text: str, user_text: str = "", user_origin: str = "rules") -> None:
         """Raises `InputError`, naming `user_origin`, the rule and the field, for any mistake in the user's rules."""
         self._book = Rulebook(defaults_text, user_text, user_origin)
-        self.defaults_version: str = self._book.version
         self.user_rule_names = [rule.name for rule in self._book.user_rules]
         mistakes = [
             f"{user_origin}: rule {rule.name!r}: {mistake}"

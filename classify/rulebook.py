@@ -11,7 +11,6 @@ from .matching import RuleIndex, is_among
 class Rulebook:
     def __init__(self, defaults_text: str, user_text: str, user_origin: str) -> None:
         defaults = parse_toml(defaults_text, DefaultRules, "the default rules", name_rule)
-        self.version = defaults.version
         self.shells = defaults.shells
         self.fallbacks = defaults.fallbacks
         self.user_rules = parse_toml(user_text, UserRules, user_origin, name_rule).rules

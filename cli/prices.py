@@ -55,11 +55,8 @@ def _rows(rates: "Sequence[Rate]") -> Iterator[list[str]]:
     """A tier or an earlier price goes under its model's name, since one line for both would not fit."""
     for model, its_rates in groupby(rates, key=lambda rate: rate.model):
         for number, rate in enumerate(its_rates):
-            limits = [
-                rate.prompt_over and f"over {rate.prompt_over / 1000:g}k",
-                rate.before and f"before {rate.before}",
-            ]
-            only = ", ".join(limit for limit in limits if limit)
+            tier = f"over {rate.prompt_over / 1000:g}k" if rate.prompt_over else ""
+            only = ", ".join(filter(None, [tier, f"before {rate.before}" if rate.before else ""]))
             if only and not number:
                 yield [model, *[""] * 6]
             amounts = (rate.input, rate.output, rate.write_5m, rate.write_1h, rate.read)

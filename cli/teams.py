@@ -1,7 +1,7 @@
 """`costreplay export`, `merge` and `forget`."""
 
 import sys
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -121,14 +121,15 @@ def _show(plan: "Plan", filters: "Filters") -> None:
             [
                 row["session_id"][:8],
                 filters.zone.clock(row["started_at"])[:10],
-                Path(row["project"] or "").name,
+                # It knows both kinds of slash, and a merged session can come from either system.
+                PureWindowsPath(row["project"] or "").name,
                 one_line(row["title"] or "", 40),
                 whole(row["requests"]),
                 usd(row["cost_usd"]),
             ]
             for row in plan.sessions[:_SESSIONS_SHOWN]
         ),
-        text_columns=(2, 3),
+        text_columns=(0, 2, 3),
         total=["Total", "", "", "", whole(sum(row["requests"] for row in plan.sessions)), usd(sum_known(costs))],
     )
     if len(plan.sessions) > _SESSIONS_SHOWN:

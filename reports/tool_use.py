@@ -37,7 +37,6 @@ class Calls(NamedTuple):
     name: str
     outcomes: dict[str, int]
     result_bytes: int | None
-    largest_result_bytes: int | None
     cost_usd: float | None
     unpriced_calls: int
 
@@ -101,7 +100,6 @@ def add_up_calls(name: str, groups: Sequence[Calls]) -> Calls:
         name,
         {outcome: sum(group.outcomes[outcome] for group in groups) for outcome in OUTCOMES},
         sum(sizes) if sizes or not groups else None,
-        max((group.largest_result_bytes or 0 for group in groups), default=None) if sizes else None,
         sum_known([group.cost_usd for group in groups]),
         sum(group.unpriced_calls for group in groups),
     )
@@ -112,9 +110,7 @@ def _calls_by(column: str, rows: Sequence["Row"]) -> list[Calls]:
     for row in rows:
         outcomes = {outcome: row["calls"] if outcome == row["outcome"] else 0 for outcome in OUTCOMES}
         gathered[row[column] or UNKNOWN].append(
-            Calls(
-                "", outcomes, row["result_bytes"], row["largest_result_bytes"], row["cost_usd"], row["unpriced_calls"]
-            )
+            Calls("", outcomes, row["result_bytes"], row["cost_usd"], row["unpriced_calls"])
         )
     groups = [add_up_calls(name, parts) for name, parts in gathered.items()]
     return sorted(groups, key=lambda group: (-(group.cost_usd or 0), -group.calls, group.name))

@@ -28,7 +28,6 @@ def test_names_are_distinct_and_groups_exist():
     names = [name for rule in DEFAULTS.rules for name in rule.program]
     names += [name for syntax in DEFAULTS.syntax for name in syntax.names]
     assert {name for name in names if name.startswith("@")} == set(DEFAULTS.groups)
-    assert CLASSIFIER.defaults_version == DEFAULTS.version
 
 
 @pytest.mark.parametrize(

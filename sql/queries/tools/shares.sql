@@ -64,7 +64,6 @@ select
     calls.outcome,
     count(*) as calls,
     sum(calls.result_bytes) as result_bytes,
-    max(calls.result_bytes) as largest_result_bytes,
     sum_usd(coalesce(fitted.cost_usd, if(calls.is_unpriced or calls.request_id is null, null, 0))) as cost_usd,
     count(*) filter (where calls.is_unpriced) as unpriced_calls
 from calls
