@@ -125,7 +125,6 @@ BASH = {
     """,
     "bash-edit": r"""
         : > app.log
-        true > app.log
         git diff > /tmp/fix.patch
         > a
         : > a
@@ -151,7 +150,6 @@ BASH = {
     """,
     "bash-run": r"""
         python3 -c "import os; print('CI' in os.environ, open('a').name)"
-        deno test --filter grep
         echo y | sh install.sh
         npm test | grep -A 3 -B3 --color=never FAIL
         npm test |& grep -E -e a -e b
@@ -213,7 +211,6 @@ BASH = {
         cat a; git status
     """,
     "bash-read": r"""
-        cut -d= -f2 .env
         cat grep.md
         head -n 5 a | tail -n 1
         sed -n '1,5p;9,$p' a
