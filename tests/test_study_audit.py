@@ -126,6 +126,16 @@ def test_arms_in_blocks_and_too_few_tasks(tmp_path):
     assert faults(results(tmp_path, TABLE)) == [("underpowered", "other", None, 2), ("arm-order", None, None, 2)]
 
 
+def test_an_arm_run_a_day_after_two_interleaved_ones_is_a_block(tmp_path):
+    rows = [
+        {"arm": arm, "task": task, "cost_usd": 1, "started_at": f"2026-06-0{day}T0{hour}:00:00Z"}
+        for day, arm in ((1, "base"), (1, "twin"), (2, "late"))
+        for hour, task in enumerate(TASKS)
+    ]
+    write_table(tmp_path, rows)
+    assert "base with twin, then late" in one(results(tmp_path, TABLE)["findings"], check="arm-order")["message"]
+
+
 def test_a_preflight_shows_a_stale_index_and_instructions_that_name_the_server(tmp_path):
     write_table(tmp_path, [{"arm": arm, "task": task, "cost_usd": 1} for arm in ("base", "index") for task in TASKS])
     preflight = {

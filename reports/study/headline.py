@@ -161,8 +161,8 @@ def _of_retrieval(voice: Voice) -> list[str]:
     best = max(rows, key=lambda row: row.any_at_1.value)
     # Finding one of several gold servers is easier than finding them all, so any@1 alone flatters.
     hardest = [
-        f"Of {counted(row.tasks, 'task')} with {row.gold_size} gold servers, it had them all in its top 5 for "
-        f"{row.all_hits[5]:g}."
+        f"On {row.all_hits[5]:.4g} of {counted(row.tasks, 'task')} needing {row.gold_size} servers, "
+        "it had them all in its top 5."
         for row in voice.results.retrieval
         if row[:2] == best[:2] and (row.gold_size or 0) > 1
     ]

@@ -1,7 +1,6 @@
 """Checks on the circumstances that runs met: pauses, carried context, a warm cache, and their order."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from statistics import fmean
 
 from ...models.formats import compact, duration, listed, percent, usd
@@ -98,15 +97,16 @@ def arm_order(scope: Scope) -> Iterator[Fault]:
     arms = {arm: sorted(runs, key=_start) for arm, runs in by_arm(timed).items()}
     if len(arms) < len(by_arm(scope.kept)) or len(arms) < 2:
         raise LacksDataError("fewer than two arms have start times" if len(arms) < 2 else "an arm has no start times")
-    blocks = sorted(arms, key=lambda arm: _start(arms[arm][0]))
-    is_blocked = all(_start(arms[first][-1]) < _start(arms[second][0]) for first, second in pairwise(blocks))
-    if is_blocked and min(map(len, arms.values())) > 1:
+    repeated = {arm: runs for arm, runs in arms.items() if len(runs) > 1}
+    if len(repeated) < 2:
+        raise LacksDataError("fewer than two arms have more than one run")
+    if len(blocks := _blocks(repeated)) > 1:
+        names = [" with ".join(map(scope.label, block)) for block in blocks]
         message = (
-            f"The arms ran in blocks: {', then '.join(map(scope.label, blocks))}. "
-            "Whatever drifted meanwhile is mixed up with the arm."
+            f"The arms ran in blocks: {', then '.join(names)}. Whatever drifted meanwhile is mixed up with the arm."
         )
-        yield Fault("note", None, None, len(blocks), message)
-    reference = scope.study.control if scope.study.control in arms else blocks[0]
+        yield Fault("note", None, None, len(repeated), message)
+    reference = scope.study.control if scope.study.control in arms else blocks[0][0]
     for arm, runs in arms.items():
         common = set(tasks_of(runs)) & set(tasks_of(arms[reference]))
         own, usual = ([task for task in tasks_of(its) if task in common] for its in (runs, arms[reference]))
@@ -117,6 +117,18 @@ def arm_order(scope: Scope) -> Iterator[Fault]:
                 f"{', '.join(usual)}, so they carried different context into each."
             )
             yield Fault("warning", arm, None, sum(a != b for a, b in zip(own, usual, strict=True)), message)
+
+
+def _blocks(arms: dict[str, list[Run]]) -> list[list[str]]:
+    """The arms, grouped with those that they overlap in time. Each arm's runs are in order."""
+    blocks: list[list[str]] = []
+    until = ""
+    for arm in sorted(arms, key=lambda arm: _start(arms[arm][0])):
+        if _start(arms[arm][0]) > until:
+            blocks.append([])
+        blocks[-1].append(arm)
+        until = max(until, _start(arms[arm][-1]))
+    return blocks
 
 
 def _rivals_overtaken_without_pauses(scope: Scope, arm: str) -> list[str]:
