@@ -1,8 +1,9 @@
 """Opens the store as a command does: with all cores, a progress bar, and notices on stderr."""
 
+import os
 import sys
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,11 +20,18 @@ def open_store(
     store: Path | None, *, refresh: bool = False, only_costs: bool = False, run_jobs: "RunJobs | None" = None
 ) -> Generator["Ledger"]:
     """With `refresh`, first reads what is new in Claude Code's own folders."""
-    from ..ledger.ledger import Host, open_ledger
+    from ..ledger.folder import StoreFolder
     from ..ledger.location import store_folder
-    from ..ledger.pool import in_processes
+    from ..ledger.pool import in_processes, in_processes_started_now
 
-    with open_ledger(store_folder(store), Host(warn, run_jobs or in_processes(), _show_progress, only_costs)) as ledger:
+    folder = store_folder(store)
+    with ExitStack() as stack:
+        if refresh and not os.path.exists(StoreFolder(folder).database):  # noqa: PTH110 (Path.exists can raise)
+            run_jobs = stack.enter_context(in_processes_started_now())
+        from ..ledger.ledger import Host, open_ledger
+
+        host = Host(warn, run_jobs or in_processes(), _show_progress, only_costs)
+        ledger = stack.enter_context(open_ledger(folder, host))
         if refresh:
             scan = ledger.ingest()
             for message in scan.unreadable:

@@ -21,10 +21,11 @@ from .pool import RunJobs
 if TYPE_CHECKING:
     from ..ingest.archive import Archive
 
-# Large enough that starting a process pays, and small enough to keep all workers busy to the end.
-_JOB_BYTES = 24 * 1024**2
+_JOB_BYTES = 64 * 1024**2
+_LAST_JOB_BYTES = 8 * 1024**2
+_JOBS_TO_COME = 8
 _BYTES_PER_FILE_OPENED = 20_000
-_JOBS_PER_LOAD = 100
+_JOBS_PER_LOAD = 50
 _COMPRESSION_RATIO = 6
 
 # Wraps the results of that many jobs, to show how far they are.
@@ -215,15 +216,16 @@ def _unnamed(path: str) -> str:
 
 
 def _batches(sized: Iterable[tuple[int, Item]]) -> list[list[Item]]:
-    """Largest first, so that no worker is left alone with a long job at the end."""
+    """Large at first, since each has a cost of its own, and ever smaller, so that the workers finish together."""
+    weighed = sorted(((size + _BYTES_PER_FILE_OPENED, item) for size, item in sized), key=lambda pair: -pair[0])
     batches: list[list[Item]] = []
-    room = 0
-    for size, item in sorted(sized, key=lambda pair: -pair[0]):
+    room, left = 0, sum(weight for weight, _ in weighed)
+    for weight, item in weighed:
         if room <= 0:
             batches.append([])
-            room = _JOB_BYTES
+            room = min(max(left // _JOBS_TO_COME, _LAST_JOB_BYTES), _JOB_BYTES)
         batches[-1].append(item)
-        room -= size + _BYTES_PER_FILE_OPENED
+        room, left = room - weight, left - weight
     return batches
 
 

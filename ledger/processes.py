@@ -10,7 +10,7 @@ import subprocess
 import sys
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from queue import SimpleQueue
 
 from ..ingest.jobs import Done, Job
@@ -20,8 +20,15 @@ from ..models.errors import CostreplayError
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 
 
-def run_in_processes(workers: int, jobs: list[Job]) -> Generator[Done]:
-    idle: SimpleQueue[_Process] = SimpleQueue()
+@contextmanager
+def started(workers: int) -> Generator[list["Process"]]:
+    with ExitStack() as stack:
+        yield [stack.enter_context(closing(Process())) for _ in range(workers)]
+
+
+def run_in_processes(workers: int, jobs: list[Job], spare: list["Process"]) -> Generator[Done]:
+    """Uses up the `spare` processes before it starts any."""
+    idle: SimpleQueue[Process] = SimpleQueue()
 
     def run(job: Job) -> Done:
         process = idle.get()
@@ -34,14 +41,12 @@ def run_in_processes(workers: int, jobs: list[Job]) -> Generator[Done]:
         threads = ThreadPoolExecutor(workers)
         stack.callback(threads.shutdown, cancel_futures=True)
         for _ in range(workers):
-            process = _Process()
-            stack.callback(process.stop)
-            idle.put(process)
+            idle.put(stack.enter_context(closing(spare.pop() if spare else Process())))
         for future in as_completed([threads.submit(run, job) for job in jobs]):
             yield future.result()
 
 
-class _Process:
+class Process:
     def __init__(self) -> None:
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", "costreplay.ingest.serve"],
@@ -66,7 +71,7 @@ class _Process:
             raise answer
         return answer
 
-    def stop(self) -> None:
+    def close(self) -> None:
         # Leaving the block closes the pipes and waits.
         with suppress(OSError), self._child:
             self._child.kill()
