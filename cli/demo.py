@@ -15,9 +15,9 @@ def demo(
         Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the study's report: .html or .md.")
     ] = Path("demo.html"),
 ) -> None:
-    """Write two sample reports from bundled, simulated data: a study's, and beside it a usage report.
+    """Write sample reports from bundled, simulated data.
 
-    It reads nothing of yours, and uses a store of its own.
+    One is a study's, and beside it is a usage report. It reads nothing of yours, and uses a store of its own.
     """
     from ..reports.demo import demo_pages
     from ..reports.page_files import check_output, write_page

@@ -41,7 +41,7 @@ def probe(
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Start stdio MCP servers and measure what mounting each one weighs. No tool and no model is called."""
+    """Measure what mounting stdio MCP servers weighs. It starts them, and calls no tool and no model."""
     if not 0 < timeout < math.inf:
         raise InputError("--timeout must be a number of seconds above zero")
     servers = _servers(target or [], config, command, names or [])

@@ -174,7 +174,7 @@ def blocks(
     store: StoreOption = None,
     offline: OfflineOption = False,
 ) -> None:
-    """Tokens and dollars by five-hour window, and where the open one is heading.
+    """Tokens and dollars by five-hour window. The open one is projected to its end.
 
     \b
     Example:

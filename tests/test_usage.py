@@ -221,9 +221,7 @@ def test_daily_with_nothing_new_does_little(projects, store):
         check=True,
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    # typer itself imports pydantic to convert options, so our own pydantic models stand in for it.
-    ours = {"costreplay.classify.classifier", "costreplay.models.prices", "costreplay.models.rules"}
-    assert not imported & {"polars", "scipy", "msgspec", "tree_sitter", *ours}
+    assert not imported & {"polars", "scipy", "msgspec", "tree_sitter", "pydantic"}
     with open_ledger(store) as ledger:
         built = {row["model"] for row in ledger.database.rows("select model from built")}
     assert not built & {"labels", "counted_calls", "placed_requests"}

@@ -79,9 +79,7 @@ class Voice:
 
     @property
     def rule_set(self) -> str:
-        name = self.study.rule_set
-        has_own = " + " in name and self.redactor.is_on
-        return f"{name.partition(' + ')[0]} + own rules {name[name.rindex('(') :]}" if has_own else name
+        return self.redactor.rule_set(self.study.rule_set)
 
     @property
     def outside_usd(self) -> float | None:
