@@ -68,9 +68,9 @@ def test_a_killed_worker_is_a_clear_error(store, projects):
     prelude = f"""{SMALL_JOBS}
 import psutil
 intake._JOBS_PER_LOAD = 1
-from costreplay.ledger.processes import _Process
-run = _Process.run
-_Process.run = lambda self, job: (self._child.kill(), run(self, job))
+from costreplay.ledger.processes import Process
+run = Process.run
+Process.run = lambda self, job: (self._child.kill(), run(self, job))
 """
     status, errors = run(prelude, "ingest", "--workers", 2)
     assert (status, "a worker process was killed" in errors) == (1, True)
