@@ -1,9 +1,9 @@
-"""Times `costreplay statusline` against Python's own start. Needs hyperfine: `python benchmarks/statusline.py`."""
+"""Times `costreplay statusline` against Python's own start. Run it as `python benchmarks/statusline.py`."""
 
 import compileall
 import json
 import os
-import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,9 +11,11 @@ import time
 from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 LIMIT_MS = 50
+ROUNDS = 100
 
 
 def statuses(scratch: Path) -> dict[str, dict[str, Any]]:
@@ -34,16 +36,14 @@ def statuses(scratch: Path) -> dict[str, dict[str, Any]]:
     }
 
 
-def median_ms(command: list[str], stdin: Path, scratch: Path) -> float:
+def milliseconds(command: list[str], status: dict[str, Any], home: Path) -> float:
     """Each run starts with no store, which is the slowest case."""
-    home, report = scratch / "home", scratch / "report.json"
+    shutil.rmtree(home, ignore_errors=True)
     # With no store named, the default one has to be looked up as well.
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "CLAUDE_CONFIG_DIR": str(home / ".claude")}
-    options = ["--warmup=5", "--runs=60", f"--export-json={report}"]
-    options.append(f"--prepare={shlex.join(['rm', '-rf', str(home)])}")
-    line = f"{shlex.join(command)} < {shlex.quote(str(stdin))}"
-    subprocess.run(["hyperfine", *options, line], env=environment, check=True, capture_output=True)
-    return 1000 * json.loads(report.read_text())["results"][0]["median"]
+    start = time.perf_counter()
+    subprocess.run(command, input=json.dumps(status).encode(), env=environment, check=True, capture_output=True)
+    return 1000 * (time.perf_counter() - start)
 
 
 def main() -> None:
@@ -53,13 +53,12 @@ def main() -> None:
     added: list[float] = []
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        stdin = scratch / "status.json"
+        commands = [sys.executable, "-c", "pass"], [str(Path(sys.executable).with_name("costreplay")), "statusline"]
         for name, status in statuses(scratch).items():
-            stdin.write_text(json.dumps(status))
-            python = median_ms([sys.executable, "-c", "pass"], stdin, scratch)
-            ours = median_ms([str(Path(sys.executable).with_name("costreplay")), "statusline"], stdin, scratch)
-            added.append(ours - python)
-            print(f"{name}: {ours:.0f} ms, which is {ours - python:.0f} ms over Python's {python:.0f} ms")
+            # In turn, so that a change in the machine's speed falls on both.
+            rounds = [[milliseconds(command, status, scratch / "home") for command in commands] for _ in range(ROUNDS)]
+            added.append(median(ours - python for python, ours in rounds))
+            print(f"{name}: {added[-1]:.0f} ms over Python's {median(python for python, _ in rounds):.0f} ms")
     sys.exit(max(added) >= LIMIT_MS)
 
 

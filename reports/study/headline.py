@@ -192,7 +192,7 @@ def _of_scaling(voice: Voice) -> list[str]:
     if len(points) == len(curves):
         return []
     if len(curves) == 1:
-        steps = listed([f"{voice.amount(point.median)} at size {whole(point.size)}" for point in points], 5)
+        steps = listed([f"{voice.amount(point.median)} (size {whole(point.size)})" for point in points], 5)
         return [f"The median {voice.noun} of {voice.label(points[0].arm)} is {steps}.", *_nothing_compared(voice)]
     size = max(point.size for point in points)
     medians = [
