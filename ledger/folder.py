@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -13,6 +14,8 @@ FORMAT = 1
 
 # What a folder can hold before its first command has made it a store.
 _HARMLESS = frozenset({"costreplay.lock", "format.json", "prices.toml", "spool", "lost+found", ".DS_Store"})
+# DuckDB takes the first for the start of a URL's query and the second for a separator; the rest are undecodable bytes.
+_UNUSABLE_IN_A_NAME = re.compile(r"[?\\\udc80-\udcff]")
 
 
 class StoreFolder:
@@ -33,6 +36,8 @@ class StoreFolder:
 
     def create(self) -> None:
         """Refuses a folder that is someone else's. Transcripts hold secrets, so only the owner may look in."""
+        if any(map(_UNUSABLE_IN_A_NAME.search, self.path.parts[1:])):
+            raise InputError(f"a store's path cannot hold ?, \\ or bytes that are not UTF-8, and {self.path} does")
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"the store must be a folder, and {self.path} is a file")
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)

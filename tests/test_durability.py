@@ -159,3 +159,12 @@ def test_replay_rebuilds_a_damaged_database(store, projects, from_byte):
     assert "`costreplay replay` rebuilds it" in costreplay("ingest", status=1).stderr
     costreplay("replay")
     assert spend(store) == SAMPLE_SPEND
+
+
+def test_a_store_works_under_an_odd_name_or_is_refused_before_it_is_made(projects, tmp_path):
+    write_sample(projects)
+    costreplay("ingest", "--store", tmp_path / "it's [1m] é")
+    assert spend(tmp_path / "it's [1m] é") == SAMPLE_SPEND
+    for name in ("what?", "a\\b", "\udcff"):
+        assert "path cannot hold" in costreplay("daily", "--store", tmp_path / name, status=2).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["it's [1m] é"]
