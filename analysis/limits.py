@@ -173,7 +173,9 @@ def _week(account: _Account, window: Window) -> Week | None:
     # What is spent once the window is full does not raise it.
     last = next((level for level in window.levels if level.used_percentage >= FULL), window.levels[-1])
     first = window.levels[0]
-    is_from_start = window.opening and last.used_percentage - first.used_percentage < LEAST_RISE
+    # Each of Codex's requests brings a reading, so what was used before the first was used somewhere else.
+    may_precede = window.opening and account.client != CODEX
+    is_from_start = may_precede and last.used_percentage - first.used_percentage < LEAST_RISE
     first = window.opening[0] if is_from_start else first
     # A reading includes the request that brought it.
     sessions = account.sessions(window, first.at if is_from_start else first.at + _INSTANT, last.at)

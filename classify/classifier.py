@@ -1,5 +1,6 @@
 """Gives a tool call its bucket."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import msgspec
 
 from ..models.errors import InputError
-from ..models.rules import Rule, base_of
+from ..models.rules import Dialect, Rule, base_of
 from ..models.tool_input import NO_INPUT, ToolInput
 from .labels import REDACTED_COMMAND, Label, Part
 from .rulebook import Rulebook
@@ -16,6 +17,8 @@ from .shell import MAX_PART_LENGTH, ShellAnalysis
 __all__ = ["Classifier", "Label", "Part"]
 
 _SEARCH_TOOLS = ("Grep", "Glob")
+# A call can name the shell that is to run it. Quotes inside a value are escaped, so no command matches.
+_ASKS_FOR_POWERSHELL = re.compile(r'[{,]"shell":"[^"]*(?:powershell|pwsh)(?:\.exe)?"', re.IGNORECASE)
 
 
 class Classifier:
@@ -38,7 +41,8 @@ class Classifier:
         if command is not None and command.startswith(REDACTED_COMMAND) and "\n" not in command:
             return Label(command.removeprefix(REDACTED_COMMAND)[:MAX_PART_LENGTH], "redacted", "")
         if command is not None and tool_name in self._book.shells:
-            label = self._label_command(tool_name, command)
+            dialect = "powershell" if _ASKS_FOR_POWERSHELL.search(given.input or "") else None
+            label = self._label_command(tool_name, command, dialect)
             rule = self._book.user.for_tool(tool_name, given, label.bucket)
             return Label(rule.bucket, rule.name, label.part) if rule and rule.is_for_input else label
         rule = self._rule_for_tool(tool_name, given)
@@ -94,8 +98,8 @@ class Classifier:
             return [self._rule_for_tool(example, NO_INPUT)]
         return [finding.rule for finding in ShellAnalysis(self._book, shell or "Bash", example).findings]
 
-    def _parse_and_label(self, tool_name: str, command: str) -> Label:
-        analysis = ShellAnalysis(self._book, tool_name, command)
+    def _parse_and_label(self, tool_name: str, command: str, dialect: Dialect | None) -> Label:
+        analysis = ShellAnalysis(self._book, tool_name, command, dialect)
         if not analysis.findings:
             return self.label(tool_name, None)._replace(is_partial=analysis.is_partial)
         rank = self._book.rank

@@ -40,14 +40,14 @@ class _Context(NamedTuple):
 
 
 class ShellAnalysis:
-    def __init__(self, rulebook: Rulebook, tool: str, text: str) -> None:
+    def __init__(self, rulebook: Rulebook, tool: str, text: str, dialect: Dialect | None = None) -> None:
         self.findings: list[Finding] = []
         self._book = rulebook
         self._tool = tool
         self._variables = Variables()
         self._functions: set[str] = set()
         self._budget = Budget()
-        self._run_script(text, _Context(rulebook.shells[tool]), outer=None)
+        self._run_script(text, _Context(dialect or rulebook.shells[tool]), outer=None)
         self.is_partial = self._budget.is_partial
 
     def _run_script(self, text: str, context: _Context, outer: Command | None) -> Data:

@@ -86,7 +86,7 @@ def merge(
         describe_store(writer)
 
 
-@with_options(without=("branch", "label", "model", "session", "client"))
+@with_options(without=("branch", "label", "model", "session"))
 def forget(
     *,
     session: Annotated[
@@ -100,7 +100,7 @@ def forget(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     source: Source,
 ) -> None:
-    """Remove sessions, projects, dates or pastes from the store for good. Claude Code's own files stay as they are.
+    """Remove sessions, projects, dates or snapshots from the store for good. The clients' own files stay as they are.
 
     \b
     Examples:
@@ -113,11 +113,11 @@ def forget(
 
     if snapshot:
         if session or filters.flags or filters.project == "":
-            raise InputError("--snapshot names what to forget by itself; give no session, project or dates with it")
+            raise InputError("--snapshot names what to forget by itself; give no other filter with it")
         _forget_pastes(source, snapshot, yes=yes)
         return
     if filters.project == "" or not (session or filters.flags):
-        raise InputError("say what to forget, with --session, --project, --since, --until or --snapshot")
+        raise InputError("say what to forget, with --session, --project, --client, --since, --until or --snapshot")
     with open_current(source, only_asks=False) as writer:
         plan = plan_forgetting(writer, session or [], filters.selection)
         if not plan.sessions:
@@ -156,7 +156,7 @@ def _show(plan: "Plan", filters: Filters) -> None:
 
     costs, shown = [row["cost_usd"] for row in plan.sessions], plan.sessions[:_SESSIONS_SHOWN]
     sessions = counted(len(plan.sessions), "session")
-    dates = filters._replace(project=None).flags
+    dates = filters._replace(project=None, client=None).flags
     say(f"This removes for good {f'the part within {dates} ({filters.zone.name}) of ' if dates else ''}{sessions}:")
     print_table(
         ["Session", "Started", "Project", "Title", "Requests", "Cost"],

@@ -53,13 +53,14 @@ class _Claim(NamedTuple):
 
 
 def plan_forgetting(writer: Writer, session_names: list[str], selection: Selection) -> Plan:
-    """A session goes if it passes all that is given: one of the names, the project and the dates."""
+    """A session goes if it passes all that is given: one of the names, the project, the client and the dates."""
     archive_readings(writer.folder)
     writer.check_every_piece()
     named = {_session_called(writer, name) for name in session_names}
     members = listed_for_sql(_sessions_in(writer, selection.project, named)) if selection.project else None
     chosen = writer.rows("sharing/chosen_sessions", selection._replace(project=None), session_ids=members)
-    sessions = [row for row in chosen if not named or row["session_id"] in named]
+    of_client = (row for row in chosen if selection.client in (None, row["client"]))
+    sessions = [row for row in of_client if not named or row["session_id"] in named]
     plan = Plan(sessions, *(moment and moment.replace(tzinfo=UTC) for moment in (selection.since, selection.until)))
     if sessions:
         refuse_if_more_would_go(writer, plan)

@@ -9,7 +9,7 @@ from ..archive.layout import Archived
 from ..archive.packs import Place
 
 # Raise this when a reader makes different rows from the same bytes: stores then replay their archive.
-READER_VERSION = 6
+READER_VERSION = 7
 
 DAMAGED_STAMP = "damaged"
 MISSING_STAMP = "missing"

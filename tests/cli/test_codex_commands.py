@@ -65,3 +65,15 @@ def test_limits_has_its_windows_with_only_its_spend():
         40,
         0.05,
     ]
+
+
+def test_a_week_is_not_measured_from_before_its_first_reading():
+    (week,) = as_json("limits", "--client", "codex")["weeks"]
+    assert (week["from_percentage"], week["usd_per_percent"]) == (40, None)
+
+
+def test_one_client_can_be_forgotten():
+    assert as_json("daily", "--client", "all")["totals"]["totalCost"] == 0.065
+    costreplay("forget", "--client", "all", "--yes", status=2)
+    assert "1 session" in costreplay("forget", "--client", "codex", "--yes").stdout
+    assert as_json("daily")["totals"]["totalCost"] == 0.015

@@ -187,3 +187,11 @@ def test_what_was_said():
     ]
     call_id = rows_of(content, "calls")[0].tool_call_id
     assert [one.id for one in said] == [rows_of(content, "prompts")[0].uuid, call_id, call_id, None]
+
+
+def test_commands_on_windows_are_powershell_unless_the_call_names_another_shell(store, tmp_path):
+    thread = Rollout().prompt("Look").shell("type a.txt").line("turn_context", cwd="C:\\work\\shop")
+    thread.shell("type a.txt").shell("$lines = Get-Content a.py; $lines[1..9]")
+    ingest(store, thread.call("exec_command", {"cmd": "type a.txt", "shell": "bash"}).count().save(tmp_path))
+    buckets = [bucket for (bucket,) in query(store, "select bucket from tool_calls order by called_at")]
+    assert buckets == ["bash-other", "bash-read", "bash-read", "bash-other"]

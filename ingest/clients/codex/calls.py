@@ -12,7 +12,9 @@ from ...rows import Call, Place, signature_of
 from .records import DECODE_ERRORS, Item
 from .scripts import read_script
 
-_SHELL_TOOLS = ("exec_command", "shell_command", "shell", "local_shell", "container.exec")
+_USERS_SHELL_TOOLS = ("exec_command", "shell_command")
+_SHELL_TOOLS = (*_USERS_SHELL_TOOLS, "shell", "local_shell", "container.exec")
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _SHELL = re.compile(r"(?:.*[/\\])?(?:ba|z|da|k)?sh(?:\.exe)?")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _decode_arguments = msgspec.json.Decoder(dict[str, Any]).decode
@@ -37,8 +39,11 @@ class _Asked(NamedTuple):
     command: str | None
 
 
-def call_of(place: Place, item: Item, tool_call_id: str) -> Call:
+def call_of(place: Place, item: Item, tool_call_id: str, cwd: str | None = None) -> Call:
     tool, given, command = _asked(item)
+    # On Windows, Codex gives a command to PowerShell unless the call names another shell.
+    if tool in _USERS_SHELL_TOOLS and cwd and _WINDOWS_PATH.match(cwd):
+        given = {"shell": "powershell"} | given
     if tool == "apply_patch" and (patched := _PATCHED_FILE.search(_text(given, "input") or "")):
         given = given | {"path": patched[1]}
     # Under the key that rules know from other clients.

@@ -206,7 +206,7 @@ class RolloutReader:
         if (item := self._item(record)) is None:
             return
         by_place = xxh3_64_hexdigest(f"{self.root} {state.last_request} {state.calls}".encode())
-        call = call_of(self._place(record), item, item.call_id or item.id or f"call_{by_place}")
+        call = call_of(self._place(record), item, item.call_id or item.id or f"call_{by_place}", state.cwd)
         if state.do_calls_follow and state.last_request:
             call.request_name, call.request_id = state.last_request, request_id_of(state.last_request)
         call.response_line = state.first_line

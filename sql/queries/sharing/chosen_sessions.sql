@@ -62,6 +62,7 @@ spend as (
 
 select
     candidates.session_id,
+    coalesce(costed_sessions.client, 'claude-code') as client,
     costed_sessions.project,
     costed_sessions.title,
     costed_sessions.started_at,
