@@ -11,6 +11,9 @@ with sizes as (
 
 select
     calls.*,
+    opening_of(coalesce(calls.command, calls.pattern, calls.path, calls.agent_description)) as subject,
+    round(coalesce(parts.tokens, 0))::bigint as carried_tokens,
+    coalesce(parts.rereads, 0) as rereads,
     if(parts.tool_call_id is null, 0, parts.cost_usd) as carry_usd,
     priced.cost_usd / sizes.calls as making_usd
 from bucketed_calls as calls

@@ -4,20 +4,19 @@ select
     calls.given_id as call_id,
     calls.request_id,
     calls.tool_name,
-    opening_of(coalesce(calls.command, calls.pattern, calls.path, calls.agent_description)) as subject,
+    calls.subject,
     calls.bucket,
     calls.outcome,
     calls.result_bytes,
     coalesce(calls.other_blocks, 0) as other_blocks,
-    round(coalesce(parts.tokens, 0))::bigint as carried_tokens,
-    coalesce(parts.rereads, 0) as rereads,
+    calls.carried_tokens,
+    calls.rereads,
     if(calls.making_usd is null, nullif(calls.carry_usd, 0), calls.carry_usd) as carry_usd,
     calls.making_usd,
     calls.source_id,
     calls.line,
     answered.line as result_line
 from costed_calls as calls
-left join context_parts as parts on calls.tool_call_id = parts.tool_call_id
 left join answered_calls as answered on calls.tool_call_id = answered.tool_call_id and answered.session_id = $session_id
 where
     calls.session_id = $session_id

@@ -20,7 +20,7 @@ select
     opening_of(sessions.title) as title,
     chosen.called_at,
     chosen.tool_name,
-    opening_of(coalesce(chosen.command, chosen.pattern, chosen.path, chosen.agent_description)) as subject,
+    chosen.subject,
     chosen.outcome,
     chosen.result_bytes,
     if(chosen.making_usd is null, nullif(chosen.carry_usd, 0), chosen.carry_usd) as carry_usd,
