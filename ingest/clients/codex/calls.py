@@ -10,7 +10,6 @@ import msgspec
 from ....models.tool_input import ToolInput
 from ...rows import Call, Place, signature_of
 from .records import DECODE_ERRORS, Item
-from .scripts import read_script
 
 _USERS_SHELL_TOOLS = ("exec_command", "shell_command")
 _SHELL_TOOLS = (*_USERS_SHELL_TOOLS, "shell", "local_shell", "container.exec")
@@ -82,6 +81,10 @@ def _asked(item: Item) -> _Asked:
         given = {"input": item.arguments}
         with suppress(*DECODE_ERRORS):
             given = _decode_arguments(item.arguments)
+    return _with_command(tool, given)
+
+
+def _with_command(tool: str, given: dict[str, Any]) -> _Asked:
     command = given.get("cmd") or given.get("command") if tool in _SHELL_TOOLS else None
     if isinstance(command, list):
         words = [str(word) for word in cast("list[object]", command)]
@@ -94,14 +97,16 @@ def _asked(item: Item) -> _Asked:
 
 def _asked_by_script(source: str) -> _Asked:
     """A script is one call, named for the tool in it that says most: a shell, then a patch, then a server's."""
-    script = read_script(source)
-    if shells := [call for call in script.calls if call.tool in _SHELL_TOOLS]:
-        found = [_text(call.given, "cmd") or _text(call.given, "command") for call in shells]
-        commands = [*filter(None, found), *(script.listed if None in found else ())]
-        return _Asked(shells[0].tool, {"input": source} | shells[0].given, "\n".join(commands) or None)
-    if not script.calls:
+    # Its parser takes time to load, and a question about costs does not need it.
+    from .scripts import calls_in
+
+    calls = [_with_command(*call) for call in calls_in(source)]
+    if shells := [call for call in calls if call.tool in _SHELL_TOOLS]:
+        commands = "\n".join(call.command for call in shells if call.command)
+        return _Asked(shells[0].tool, {"input": source} | shells[0].given, commands or None)
+    if not calls:
         return _Asked("exec", {"input": source}, None)
-    first = min(script.calls, key=lambda call: (call.tool != "apply_patch", not call.tool.startswith("mcp__")))
+    first = min(calls, key=lambda call: (call.tool != "apply_patch", not call.tool.startswith("mcp__")))
     return _Asked(first.tool, first.given or {"input": source}, None)
 
 

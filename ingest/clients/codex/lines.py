@@ -93,11 +93,7 @@ def _leniently(decode: Any, line: bytes) -> Any:
             value = json.loads(line.strip(_BLANK).decode(errors="replace"), strict=False)
         except ValueError as error:
             raise msgspec.DecodeError from error
-        return decode(whole_characters(json.dumps(value, ensure_ascii=False)))
-
-
-def whole_characters(text: str) -> str:
-    return _LONE_SURROGATE.sub("\ufffd", text)
+        return decode(_LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
 
 
 def moment_of(timestamp: bytes | str | None) -> datetime | None:
