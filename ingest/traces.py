@@ -20,7 +20,7 @@ class Trace(NamedTuple):
     marks: tuple[int, ...] = ()
     # By this, other records refer to it.
     handle: int | None = None
-    # The handles of the records that it only describes, as a summary does.
+    # The handles of the records that it only describes, as a summary does, or the sessions that it was copied from.
     refers_to: tuple[int, ...] = ()
     # It goes with what it refers to, whatever the dates.
     is_timeless: bool = False
@@ -40,6 +40,10 @@ class Line(NamedTuple):
 def fingerprint(*parts: object) -> int:
     """Tombstones hold these, so they are part of the store's format."""
     return xxh3_64_intdigest(msgspec.json.encode(parts))
+
+
+def session_fingerprint(session_id: str | None) -> int:
+    return fingerprint("session", session_id)
 
 
 def is_unique(tool_call_id: str) -> bool:

@@ -8,10 +8,11 @@ from pathlib import PurePath
 from xxhash import xxh3_64_hexdigest
 
 from ..ingest.piece import Piece
+from ..ingest.traces import session_fingerprint
 from ..models.files import UNFINISHED_SUFFIX, sync_folder
 from .archive.packs import is_whole, packs_in
 from .archive.pieces import Archive, DamagedPieceError
-from .archive.tombstones import Tombstones, read_tombstone, session_fingerprint
+from .archive.tombstones import Tombstones, read_tombstone
 from .folder import StoreFolder
 from .rebuild import remove_derived
 from .todays_spend import drop_all_counters

@@ -73,7 +73,8 @@ class Rollout:
     def fork(self, *, is_subagent=False):
         """It copies every line, with new times."""
         source = {"subagent": {"thread_spawn": {"parent_thread_id": self.id, "agent_role": "explorer"}}}
-        child = Rollout(self.wait(5).now, self.model, forked_from_id=self.id, source=source if is_subagent else "cli")
+        meta = {"forked_from_id": self.id, "source": source if is_subagent else "cli"}
+        child = Rollout(self.wait(5).now, self.model, self.records[0]["payload"]["cli_version"], **meta)
         for record in self.records:
             child.line(record["type"], **record["payload"])
         child.total, child.info = self.total, self.info

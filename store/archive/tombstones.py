@@ -10,7 +10,7 @@ import msgspec
 
 from ...ingest.piece import PASTED, Piece
 from ...ingest.reading import is_by_line, traced_lines
-from ...ingest.traces import Line, Trace, fingerprint
+from ...ingest.traces import Line, Trace, fingerprint, session_fingerprint
 from ...models.errors import CostreplayError
 
 
@@ -38,10 +38,6 @@ class Tombstone(msgspec.Struct, kw_only=True):
         return (self.since is None or self.since <= moment) and (self.until is None or moment < self.until)
 
 
-def session_fingerprint(session_id: str | None) -> int:
-    return fingerprint("session", session_id)
-
-
 def paste_fingerprint(pasted_at: datetime) -> int:
     """By its microsecond, which every copy keeps, whole or redacted, and which the same screen pasted anew lacks."""
     return fingerprint("paste", pasted_at.replace(tzinfo=UTC))
@@ -63,7 +59,7 @@ class Tombstones:
         self._marks: set[int] = set()
         self._by_session: dict[int, list[Tombstone]] = defaultdict(list)
         for tombstone in tombstones:
-            self._marks.update(tombstone.marks)
+            self._marks.update(tombstone.marks, tombstone.sessions if tombstone.is_whole else ())
             for session in tombstone.sessions:
                 self._by_session[session].append(tombstone)
 

@@ -12,7 +12,7 @@ from ...ingest.piece import REDACTED
 from ...ingest.reading import traced_lines
 from ...ingest.redacted import write_redacted
 from ...ingest.rows import Total
-from ...ingest.traces import Trace
+from ...ingest.traces import Trace, session_fingerprint
 from ...models.errors import CostreplayError, InputError
 from ...models.files import sync_folder, write_atomically
 from ...models.filters import Selection
@@ -21,7 +21,7 @@ from ...sql.queries import Row
 from ...sql.queries import listed as listed_for_sql
 from ..archive.pieces import Archive, DamagedPieceError
 from ..archive.texts import archive_text, piece_of
-from ..archive.tombstones import Tombstone, session_fingerprint
+from ..archive.tombstones import Tombstone
 from ..erasing import finish_forgetting
 from ..lending import related_pieces
 from ..rebuild import kept_databases

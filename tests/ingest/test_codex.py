@@ -144,7 +144,18 @@ def test_damage_loses_only_what_it_touches():
         ('for (const [n, cmd] of [["the log", "git log"]]) tools.exec_command({cmd})', "exec_command", "git log"),
         ('["rg a", "cat b"].map(c => tools.exec_command({cmd: c}))', "exec_command", "rg a\ncat b"),
         ('x.replace(/["]/g, ""); tools.exec_command({cmd: "ls"})', "exec_command", "ls"),
-        ("tools.exec_command(made())", "exec_command", None),
+        ('const notes = ["fix the bug"]; tools.exec_command(made())', "exec_command", None),
+        (
+            'let cmd = "rg a"; tools.exec_command({cmd}); cmd += " b"; tools.shell({cmd})',
+            "exec_command",
+            "rg a\nrg a b",
+        ),
+        ('tools.exec_command({cmd: "cd " + dir + " && " + ["rg", 1].join(" ")})', "exec_command", "cd $VALUE && rg 1"),
+        ('run("rg a"); async function run(cmd) { return tools.exec_command({cmd}) }', "exec_command", "rg a"),
+        ("text(`${await tools.exec_command({cmd: `cat ${f.map(x => `'${x}'`)}`})}`)", "exec_command", "cat $VALUE"),
+        ('later().then(() => tools?.shell({command: ["bash", "-lc", "ls \\ud83d\\ude00"]}))', "shell", "ls \U0001f600"),
+        ('tools.exec_command({cmd: "ls"}); let a = "xx";' + "a = a + a;" * 99, "exec_command", "ls"),
+        pytest.param("{a:" * 99_999, "exec", None, id="nested"),
         ('const p = "tools.exec_command({cmd: 1})"; tools.apply_patch(p)', "apply_patch", None),
         ('// tools.exec_command({cmd: "ls"})\ntools.mcp__git__log({})', "mcp__git__log", None),
         ('text("unfinished \\ud83d', "exec", None),
@@ -195,3 +206,26 @@ def test_commands_on_windows_are_powershell_unless_the_call_names_another_shell(
     ingest(store, thread.call("exec_command", {"cmd": "type a.txt", "shell": "bash"}).count().save(tmp_path))
     buckets = [bucket for (bucket,) in query(store, "select bucket from tool_calls order by called_at")]
     assert buckets == ["bash-other", "bash-read", "bash-read", "bash-other"]
+
+
+def test_a_copy_without_its_records_counts_once(store, tmp_path):
+    parent = Rollout(version="0.160.0").prompt("Go").reply(output=1, record="a").reply(output=2, record="b")
+    fork = parent.fork()
+    fork.records = [record for record in fork.records if record["type"] != "token_usage_record"]
+    ingest(store, parent.save(tmp_path), fork.prompt("On").reply(output=4, record="c").save(tmp_path))
+    assert query(store, "select count(*), sum(output_tokens) from requests") == [(3, 7)]
+
+
+def test_counts_that_hold_only_a_running_total():
+    thread = Rollout().prompt("Go").reply(fresh=100, output=1).reply(fresh=20, read=100, output=2).repeat()
+    for record in thread.records:
+        (record["payload"].get("info") or {}).pop("last_token_usage", None)
+    rows = rows_of(thread.text().encode(), "responses")
+    assert [(row.input_tokens, row.cache_read_tokens, row.output_tokens) for row in rows] == [(100, 0, 1), (20, 100, 2)]
+
+
+def test_unchanged_limits_are_read_again_only_with_a_new_request():
+    limits = {"primary": {"used_percent": 99, "window_minutes": 10080}}
+    thread = Rollout().prompt("Go").reply(limits=limits).reply(limits=limits).wait(3600).reply(limits=limits)
+    thread.wait(3600).event("token_count", info=thread.info, rate_limits=limits)
+    assert [row.logged_at.hour for row in rows_of(thread.text().encode(), "limit_readings")] == [18, 19]

@@ -1,5 +1,6 @@
 """The parts of a rollout's lines that are read. Every line is `{timestamp, type, payload}`."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -94,6 +95,13 @@ class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
         """Without the counts that a client which rewrites the file may add."""
         return f"{self.input_tokens}.{self.cached_input_tokens or 0}.{self.output_tokens}"
 
+    def since(self, key: str | None) -> "Usage":
+        """What a running total has added to the one with that key. One that has fallen has started again."""
+        now = (self.input_tokens, self.cached_input_tokens or 0, self.output_tokens)
+        before = re.fullmatch(r"(\d+)\.(\d+)\.(\d+)", key or "")
+        added = [count - int(earlier) for count, earlier in zip(now, before.groups(), strict=True)] if before else now
+        return self if min(added) < 0 else Usage(added[0], added[1], output_tokens=added[2])
+
 
 class Info(Struct, gc=False):
     last_token_usage: Usage | None = None
@@ -164,7 +172,8 @@ class State(Struct, omit_defaults=True, gc=False):
 
     thread: str | None = None
     session: str | None = None
-    # The oldest thread that this one may have copied.
+    # The thread that this one was forked from, and the oldest that it may have copied.
+    parent: str | None = None
     root: str | None = None
     agent_type: str | None = None
     is_announced: bool = False
@@ -179,8 +188,9 @@ class State(Struct, omit_defaults=True, gc=False):
     total: str | None = None
     recorded: tuple[str, ...] = ()
     last_request: str | None = None
-    # A hash of the last limits, which most lines repeat.
+    # A hash of the last limits, which most lines repeat, and the minute in which they were noted.
     limits: int = 0
+    limits_minute: bytes = b""
     # The oldest clients write a request's counts first, and its calls after them.
     do_calls_follow: bool = False
     # The response whose counts are still to come.
@@ -188,3 +198,7 @@ class State(Struct, omit_defaults=True, gc=False):
     first_at: str | None = None
     last_at: str | None = None
     calls: int = 0
+
+    def is_from(self, version: list[int]) -> bool:
+        """Whether the thread's client is that one or later."""
+        return [*map(int, re.findall(r"\d{1,9}", self.version or "")[:2])] >= version

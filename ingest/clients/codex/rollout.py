@@ -18,7 +18,7 @@ from . import records
 from .calls import call_of, outcome_of
 from .limits import readings_of
 from .lines import Record, moment_of, payload_of, records_in
-from .records import DECODE_ERRORS, Event, Item, State, Usage, text_of
+from .records import DECODE_ERRORS, Event, Info, Item, State, Usage, text_of
 from .threads import end_response, follow_copy, take_in_meta, thread_named_by
 
 CALLS = (b"function_call", b"custom_tool_call", b"local_shell_call", b"web_search_call", b"tool_search_call")
@@ -27,7 +27,8 @@ OUTPUTS = (b"function_call_output", b"custom_tool_call_output", b"tool_search_ou
 COPY_RANK = 2
 _OPENING_BYTES = 500
 _MOST_PROBLEMS, _MOST_RECORDED = 10_000, 8
-_FIRST_WITH_CALLS_FIRST = [0, 87]
+_FIRST_WITH_CALLS_FIRST, _FIRST_WITH_RECORDS = [0, 87], [0, 151]
+_MINUTE_BYTES = len("2026-01-01T00:00")
 _SPAWNED = re.compile(rb'"output": ?"\{\\"agent_id\\": ?\\"([\w-]{1,100})\\"')
 _USAGE_SIGN = re.compile(rb'token_count|token_usage|"input_tokens"')
 _ANY_KIND = re.compile(rb'"payload": ?\{"\w+": ?"[^"]+"')
@@ -106,20 +107,29 @@ class RolloutReader:
 
     def _read_count(self, record: Record) -> None:
         count, state = payload_of(record[3], records.TokenCount), self.state
-        info, limits = count.info, xxh3_64_intdigest(memoryview(count.rate_limits))
-        if limits != state.limits and not state.copied_at:
-            state.limits = limits
-            self.rows += readings_of(self._place(record), count.rate_limits) if self._wants_details else ()
-        if info is None or (usage := info.last_token_usage) is None:
+        info, before = count.info or Info(), state.total
+        usage = info.last_token_usage or (info.total_token_usage and info.total_token_usage.since(before))
+        if usage:
+            state.total = info.total_token_usage.key() if info.total_token_usage else f"{usage.key()}@{record[2]}"
+        self._read_limits(record, count.rate_limits, is_fresh=state.total != before)
+        if not (usage and state.total):
             return
-        own = usage.key()
-        before, total = state.total, info.total_token_usage.key() if info.total_token_usage else f"{own}@{record[2]}"
-        state.total = total
-        if own in state.recorded:
-            state.recorded = ()
+        if state.recorded and (own := usage.key()) in state.recorded:
+            state.recorded = state.recorded[state.recorded.index(own) + 1 :]
+        # The thread that was copied may know the request by its record, which a copy can leave out.
+        elif state.copied_at and state.is_from(_FIRST_WITH_RECORDS):
+            end_response(state)
         # A thread that goes on from another's file may first repeat that one's last count.
-        elif total != before and (before is None or before != state.thread or state.first_line):
-            self._add_request(record, usage, total)
+        elif state.total != before and (before is None or before != state.thread or state.first_line):
+            self._add_request(record, usage, state.total)
+
+    def _read_limits(self, record: Record, rate_limits: msgspec.Raw, *, is_fresh: bool) -> None:
+        """Figures that a new request repeats show that they still hold, which is worth noting once a minute."""
+        state, limits, minute = self.state, xxh3_64_intdigest(memoryview(rate_limits)), record[2][:_MINUTE_BYTES]
+        if limits != state.limits or (is_fresh and minute != state.limits_minute):
+            state.limits, state.limits_minute = limits, minute
+            if self._wants_details and not state.copied_at:
+                self.rows += readings_of(self._place(record), rate_limits)
 
     def _read_usage_record(self, record: Record) -> None:
         found, state = payload_of(record[3], records.UsageRecord), self.state
@@ -139,7 +149,7 @@ class RolloutReader:
         message = "codex-" + xxh3_64_hexdigest(f"{self.root} {distinction} {usage.output_tokens}".encode())
         name = f"{message}:{fresh}:{read}:{written}"
         if state.last_request is None and state.first_line is None and state.version:
-            state.do_calls_follow = [*map(int, re.findall(r"\d{1,9}", state.version)[:2])] < _FIRST_WITH_CALLS_FIRST
+            state.do_calls_follow = not state.is_from(_FIRST_WITH_CALLS_FIRST)
         if self._wants_costs:
             # The counts are written once the tools have finished, so their own time is late.
             started_at = moment_of(state.first_at or record[2])

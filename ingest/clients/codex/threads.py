@@ -25,7 +25,7 @@ def take_in_meta(state: State, meta: SessionMeta, moment: datetime | None) -> No
     session = (spawn and (meta.session_id or spawn.parent_thread_id)) or meta.id
     if state.thread is None:
         state.thread, state.session, state.root = meta.id, session, meta.forked_from_id or meta.id
-        state.agent_type = spawn and spawn.agent_role
+        state.parent, state.agent_type = meta.forked_from_id, spawn and spawn.agent_role
         if meta.history_base:
             state.total = meta.id
         elif meta.forked_from_id:

@@ -9,10 +9,10 @@ import msgspec
 
 from ...piece import Piece
 from ...rows import Response
-from ...traces import Line, Trace, fingerprint, trace_of
+from ...traces import Line, Trace, fingerprint, session_fingerprint, trace_of
 from . import records
 from .lines import Record, moment_of, payload_of, records_in
-from .records import DECODE_ERRORS
+from .records import DECODE_ERRORS, State
 from .rollout import COPY_RANK, RolloutReader
 
 # Later lines cannot be read without these, so what the reader takes from them stays as long as their session does.
@@ -31,7 +31,7 @@ def traced_lines(piece: Piece, content: bytes, _session_before: str | None) -> I
             reader.rows.clear()
             reader.read(record[3], number)
             trace = _trace(reader, record)
-            if settings := _settings(record, is_copy=bool(trace.copy_rank)):
+            if settings := _settings(record, reader.state):
                 parts += [(b"", trace), (settings, Trace(trace.session_id, is_timeless=True))]
             else:
                 parts.append((record[3].rstrip(b"\r\n"), trace))
@@ -50,8 +50,12 @@ def _trace(reader: RolloutReader, record: Record) -> Trace:
     is_copy = state.copied_at is not None
     refers_to = [handle] if handle and is_copy else []
     # Left behind, a line that repeats a request's counts would be taken for that request.
-    if record[1] == b"token_count" and state.last_request and not trace.marks:
+    is_repeat = record[1] == b"token_count" and not trace.marks
+    if is_repeat and state.last_request:
         refers_to.append(fingerprint("request", state.last_request))
+    # No tombstone knows what those threads wrote after they were forgotten, nor a copy that has been rewritten.
+    if state.parent and (is_copy or (is_repeat and not state.is_announced)):
+        refers_to += map(session_fingerprint, (state.parent, state.root))
     return trace._replace(
         session_id=reader.session_id,
         logged_at=trace.logged_at or moment_of(record[2]),
@@ -61,7 +65,7 @@ def _trace(reader: RolloutReader, record: Record) -> Trace:
     )
 
 
-def _settings(record: Record, *, is_copy: bool) -> bytes | None:
+def _settings(record: Record, state: State) -> bytes | None:
     if record[1] not in _SETTINGS:
         return None
     line_type, kind = _SETTINGS[record[1]]
@@ -69,7 +73,9 @@ def _settings(record: Record, *, is_copy: bool) -> bytes | None:
         payload = payload_of(record[3], kind)
     except DECODE_ERRORS:
         return None
-    if is_copy and isinstance(payload, records.TurnContext):
+    if state.copied_at and isinstance(payload, records.TurnContext):
         payload.cwd = None
+    if isinstance(payload, records.SessionMeta) and payload.id != state.thread:
+        payload.cwd = payload.git = None
     timestamp = record[2].decode(errors="replace")
     return msgspec.json.encode({"timestamp": timestamp, "type": line_type, "payload": payload})

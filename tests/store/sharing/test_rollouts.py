@@ -60,3 +60,14 @@ def test_forgetting_the_start_of_a_session_keeps_the_rest_as_it_was(store, tmp_p
     assert query(store, "select session_id, git_branch, cost_usd from requests") == [(thread.id, "main", 0.01)]
     assert query(store, "select project from sessions") == [("/work/shop",)]
     assert b"OLDSECRET" not in everything_in(store)
+
+
+def test_a_later_fork_does_not_bring_back_a_forgotten_session(store, tmp_path):
+    parent = Rollout(branch="SECRET-branch").prompt("SECRET one").reply()
+    ingest(store, parent.save(tmp_path / "sessions"))
+    forget_now(store, parent.id)
+    fork = parent.prompt("SECRET two").reply("SECRET three").fork().prompt("Go on").reply(fresh=3000)
+    ingest(store, parent.save(tmp_path / "sessions"), fork.save(tmp_path / "sessions"))
+    assert query(store, "select session_id, input_tokens from requests") == [(fork.id, 3000)]
+    assert query(store, "select prompt from turns") == [("Go on",)]
+    assert b"SECRET" not in everything_in(store)
