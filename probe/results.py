@@ -24,14 +24,9 @@ class Phase:
 
 
 @dataclass(frozen=True)
-class Sample:
-    """One start of one server. A start that failed has no measures: part of a listing would pass for a light one."""
+class Measures:
+    """Of one start, or of a server. As the first of two bases, its keys follow those that say what was measured."""
 
-    arm: str
-    task: str
-    rep: int
-    position: int
-    passed: bool
     size: int | None = None
     requests: int | None = None
     connect_bytes: int | None = None
@@ -39,6 +34,21 @@ class Sample:
     list_bytes: int | None = None
     list_ms: float | None = None
     estimated_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class _Start:
+    arm: str
+    task: str
+    rep: int
+    position: int
+    passed: bool
+
+
+@dataclass(frozen=True)
+class Sample(Measures, _Start):
+    """One start of one server. A start that failed has no measures: part of a listing would pass for a light one."""
+
     phases: dict[str, Phase] = field(default_factory=dict[str, Phase])
     diagnoses: list[str] = field(default_factory=list[str])
 
@@ -61,20 +71,17 @@ class ToolWeight:
 
 
 @dataclass(frozen=True)
-class ServerSummary:
-    """Measures are medians over the starts that passed, and absent if none did."""
-
+class _Server:
     name: str
     status: Literal["ok", "failed", "skipped"]
     diagnoses: list[Diagnosis]
     repeats: int = 0
-    size: int | None = None
-    requests: int | None = None
-    connect_bytes: int | None = None
-    connect_ms: float | None = None
-    list_bytes: int | None = None
-    list_ms: float | None = None
-    estimated_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class ServerSummary(Measures, _Server):
+    """Measures are medians over the starts that passed, and absent if none did."""
+
     cost_per_request: Cost | None = None
     instructions_estimated_tokens: int | None = None
     tools: list[ToolWeight] = field(default_factory=list[ToolWeight])

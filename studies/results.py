@@ -46,19 +46,12 @@ class Results:
         """The same pair of arms on another metric."""
         return self._comparisons.get((comparison.setting, comparison.arm, comparison.against, metric))
 
-    def summary_of(self, setting: str | None, arm: str) -> ArmSummary:
-        return self._summaries[setting, arm]
-
     def gap_of(self, comparison: Comparison) -> Gap | None:
         return self._gaps.get((comparison.setting, comparison.arm, comparison.against))
 
     @cached_property
     def _comparisons(self) -> dict[tuple[str | None, str, str, str], Comparison]:
         return {(c.setting, c.arm, c.against, c.metric): c for c in self.comparisons}
-
-    @cached_property
-    def _summaries(self) -> dict[tuple[str | None, str], ArmSummary]:
-        return {(summary.setting, summary.arm): summary for summary in self.arms}
 
     @cached_property
     def _declared_servers(self) -> set[str]:

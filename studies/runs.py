@@ -273,18 +273,8 @@ def server_key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def folded(prompt: str) -> str:
-    """As a task's text is matched: in any case and with any spacing."""
-    return " ".join(prompt.casefold().split())
-
-
 def token_equiv(input_tokens: float, cache_write_tokens: float, cache_read_tokens: float) -> float:
     return input_tokens + 1.25 * cache_write_tokens + 0.1 * cache_read_tokens
-
-
-def natural_order(name: str) -> list[tuple[int, str]]:
-    """T2 before T10."""
-    return [(len(part), part) if number % 2 else (0, part) for number, part in enumerate(re.split(r"([0-9]+)", name))]
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

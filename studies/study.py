@@ -10,7 +10,8 @@ from typing import Annotated, NamedTuple
 from ..models.manifest import Manifest
 from ..models.preflight import Preflight
 from ..models.privacy import AS_WRITTEN, Authored, DenyRule, File, Public, RuleSetName, Tool
-from .runs import Run, grouped, natural_order, server_key
+from .runs import Run, grouped, server_key
+from .texts import natural_order
 
 # Runs at several sizes on fewer tasks than this are taken for curves.
 _FEWEST_SAMPLED_TASKS = 6

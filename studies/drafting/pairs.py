@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from ...models.manifest import Judge
-from ..runs import folded
+from ..texts import folded
 from .arms import arm_names
 from .draft import Draft, DraftArm, DraftTask
 from .prompts import Turn, telling_text

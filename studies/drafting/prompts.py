@@ -11,7 +11,7 @@ from statistics import median_low
 
 from ...models.secret_values import MASK
 from ...models.secrets import mask
-from ..runs import folded
+from ..texts import folded
 
 # What people say between tasks. A prompt made of nothing else steers the agent and asks for no work.
 _CHATTER = re.compile(

@@ -8,8 +8,9 @@ from itertools import count
 from ...models.documents import suggest
 from ...models.errors import InputError
 from ...models.manifest import Manifest
-from ..runs import Run, natural_order
+from ..runs import Run
 from ..study import Study
+from ..texts import natural_order
 
 
 def as_one_set(study: Study, runs: list[Run]) -> list[Run]:

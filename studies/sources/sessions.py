@@ -9,8 +9,9 @@ from pathlib import Path
 from ...models.errors import InputError
 from ...models.manifest import Arm, Manifest, Source
 from ...sql.queries import Row
-from ..runs import Member, Run, Subagent, folded, grouped
+from ..runs import Member, Run, Subagent, grouped
 from ..study import Outside
+from ..texts import folded
 from .declarations import check_declarations, check_found
 from .patterns import ByStart, one_of
 from .reading import Reading
