@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 _DEFAULT_MODEL = "claude-sonnet-5-6"
 _TOOLS_SHOWN = 10
 _USAGE = "give one .mcp.json or one command: `costreplay probe .mcp.json`, or `costreplay probe -- python server.py`"
+_INSTALLING = """In your clone of costreplay, install it again with the tool that you used before:
+  pipx install --force ".[mcp]"
+  uv tool install ".[mcp]"
+  pip install ".[mcp]\""""
 
 
 def probe(
@@ -63,9 +67,7 @@ def probe(
         from ..probe.schedule import start_all
         from ..probe.summary import summarise
     except ImportError as error:
-        raise CostreplayError(
-            f'probe needs the mcp extra ({error}). In a clone of costreplay, run: pip install ".[mcp]"'
-        ) from error
+        raise CostreplayError(f"probe needs an optional part of costreplay ({error}). {_INSTALLING}") from error
     from ..pricing.table import PriceBook
 
     book = PriceBook.of_store(chosen_store(store))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def run(
-    manifest: Annotated[Path, typer.Argument(metavar="STUDY", help="A manifest with a [run] table.")],
+    manifest: Annotated[Path, typer.Argument(metavar="STUDY", help="A manifest, as `study init --run` writes.")],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and the commands, and run none.")] = False,
     jobs: Annotated[int, typer.Option(metavar="N", min=1, max=64, help="How many runs go on at once.")] = 1,
@@ -48,7 +48,7 @@ def run(
 
     prices = PriceBook.of_store(chosen_store(store))
     prices.check()
-    plan = prepare(manifest, client, jobs)
+    plan = prepare(manifest, client, jobs, is_dry_run=dry_run)
     count_unfinished(plan, prices)
     has_work = bool(plan.pending or plan.unjudged)
     if has_work or dry_run:

@@ -1,4 +1,4 @@
-"""`costreplay study`: drafts a manifest, records the cohort, and prints the manifest's schema."""
+"""`costreplay study`: drafts a manifest, records versions and settings, and prints the manifest's schema."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..models.clients import CODEX
 from ..models.commands import command_line
 from ..models.errors import InputError
 from ..models.filters import Filters
@@ -42,7 +43,7 @@ OutputOption = Annotated[
 
 
 @study.command()
-@with_options(without=("until", "timezone", "branch", "label", "model", "session", "client"))
+@with_options(without=("until", "timezone", "branch", "label", "model", "session"))
 def init(
     *,
     paths: Annotated[
@@ -85,6 +86,8 @@ def init(
         raise InputError(f"{output} exists; --force overwrites it")
     folder = output and Path(os.path.realpath(output)).parent
     if is_for_running:
+        if filters.client == CODEX:
+            raise InputError("`study run` drives only Claude Code; without --run, this drafts from Codex's sessions")
         _write_starter((paths or [Path()])[0], output, folder or Path.cwd())
         return
     with open_store(store, only_asks=True) as writer:
@@ -100,9 +103,9 @@ def init(
 
 def _write_starter(place: Path, output: Path | None, folder: Path) -> None:
     from ..studies.drafting.starter import starter_text
-    from ..studies.running.repository import Repository
+    from ..studies.running.repository import Repository, root_of
 
-    repository = Repository.find(place.absolute(), "HEAD")
+    repository = Repository.find(root_of(place.absolute()), "HEAD")
     _write(starter_text(repository.root, repository.files_at_top(), folder), output)
     if output:
         warn(f"Next: edit its arms and tasks, then: {command_line('costreplay', 'study', 'run', str(output))}")

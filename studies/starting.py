@@ -15,13 +15,13 @@ from .study import Study
 def draft_from(writer: Writer, paths: list[Path] | None, filters: Filters, branches: list[str]) -> Draft | Study:
     """Filters and branches choose among sessions, so with them the paths are never taken for results."""
     if not paths or len(paths) > 1 or filters.flags or branches or not is_results(paths[0]):
-        return draft_study(writer, paths, filters.selection, branches)
+        return draft_study(writer, paths, filters, branches)
     path = paths[0].resolve()
     if manifest := harness_manifest(path, writer.folder.path):
         fill_study(writer, study := results_study(path, manifest))
         return study
     try:
-        return draft_study(writer, paths, filters.selection, branches)
+        return draft_study(writer, paths, filters, branches)
     except CostreplayError:
         if not (manifest := table_manifest(path)):
             raise

@@ -16,7 +16,7 @@ _MOST_NAMED = 8
 
 
 def print_plan(plan: Plan) -> None:
-    settings, repository = plan.settings, plan.repository
+    settings, repository, client = plan.settings, plan.repository, next(iter(plan.setups.values())).client
     done = f" {len(plan.finished):,} are done, and are kept." if plan.finished else ""
     say(
         f"{counted(len(plan.pending), 'run')} to make, for {counted(len(plan.setups), 'arm')}, "
@@ -24,7 +24,8 @@ def print_plan(plan: Plan) -> None:
     )
     facts = {
         "Copies of": f"{repository.root / repository.inner} at {repository.commit[:7]}",
-        "Client": f"{next(iter(plan.setups.values())).client}, version {plan.client_version}, login: {plan.login}",
+        "Claude Code": plan.client_version and f"{client}, version {plan.client_version}",
+        "Login": plan.login,
         "Cache": f"{settings.cache}, with a lifetime of {settings.cache_lifetime}",
         "At once": counted(plan.jobs, "run"),
         "Judge": settings.judge
@@ -104,6 +105,8 @@ def _commands(plan: Plan) -> Iterator[tuple[str, str]]:
 
 
 def _cautions(plan: Plan) -> Iterator[str]:
+    if plan.obstacle:
+        yield f"The study cannot start yet: {plan.obstacle}"
     if changed := plan.changed:
         cells = [f"{arm} on {task}" for arm, task in Counter((record.arm, record.task) for record in changed)]
         yield (
@@ -112,8 +115,8 @@ def _cautions(plan: Plan) -> Iterator[str]:
         )
     if plan.settings.stop_early:
         yield "It stops early, or stays stopped, once the difference in cost is beyond doubt."
-    if versions := plan.earlier_versions - {plan.client_version}:
-        yield f"Earlier runs had the client {listed(sorted(versions))}, and the audit will say so."
+    if plan.client_version and (versions := plan.earlier_versions - {plan.client_version}):
+        yield f"Earlier runs used Claude Code {listed(sorted(versions))}, and the audit will say so."
     if plan.repository.has_changes():
         yield "The repository has uncommitted changes, which the copies will not have."
     if plan.repository.holds(plan.path):

@@ -7,8 +7,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ...ingest.discovery import find_files
+from ...models.clients import ALL_CLIENTS, CODEX
 from ...models.errors import CostreplayError
-from ...models.filters import Selection
+from ...models.filters import Filters
 from ...store.following import is_followed, own_part
 from ...store.opening import scratch_writer
 from ...store.writer import Writer
@@ -27,22 +28,26 @@ _WHAT_TO_DO = (
 )
 
 
-def draft_study(writer: Writer, paths: list[Path] | None, selection: Selection, patterns: list[str]) -> Draft:
+def draft_study(writer: Writer, paths: list[Path] | None, filters: Filters, patterns: list[str]) -> Draft:
     """Only the user's own sessions enter the user's store."""
     if is_followed(writer) and (paths is None or own_part(paths) == paths):
-        return _draft_study(writer, paths, selection, patterns)
+        return _draft_study(writer, paths, filters, patterns)
     with scratch_writer(writer) as scratch:
-        return _draft_study(scratch, paths, selection, patterns)
+        return _draft_study(scratch, paths, filters, patterns)
 
 
-def _draft_study(writer: Writer, paths: list[Path] | None, selection: Selection, patterns: list[str]) -> Draft:
-    scan = writer.ingest(paths)
+def _draft_study(writer: Writer, paths: list[Path] | None, filters: Filters, patterns: list[str]) -> Draft:
+    if paths is None and filters.client in (CODEX, ALL_CLIENTS):
+        writer.folder.reads_codex.touch()
+    scan, selection = writer.ingest(paths), filters.selection
     for message in scan.unreadable:
         writer.host.notify(f"warning: {message}")
     homes = _session_homes(writer, [root for root in scan.looked_in if root.exists()])
     turns = [Turn(**row) for row in writer.rows("init/turns", selection, session_ids="\0".join(homes))] if homes else []
     if not turns:
         raise CostreplayError(f"{scan.nothing_found()}; give the folder that holds them: costreplay study init PATH")
+    if not any(turn.is_selected for turn in turns):
+        raise CostreplayError(f"no session matches {filters.flags}. {_what_there_is(turns)}")
     paired = None if patterns else _of_subagents(writer, turns, homes)
     try:
         branched = _of_branches(writer, turns, homes, patterns)
@@ -100,13 +105,14 @@ def _session_homes(writer: Writer, roots: list[Path]) -> dict[str, tuple[Path, P
     return homes
 
 
+def _what_there_is(turns: list[Turn]) -> str:
+    days = sorted(turn.started_at.date() for turn in turns if turn.started_at)
+    when = f", from {days[0]} to {days[-1]} (UTC)" if days else ""
+    return f"There are sessions in {_some(turn.project for turn in turns)}{when}"
+
+
 def _narrowed(turns: list[Turn], patterns: list[str]) -> list[Turn]:
     selected = [turn for turn in turns if turn.is_selected]
-    if not selected:
-        days = sorted(turn.started_at.date() for turn in turns if turn.started_at)
-        when = f", from {days[0]} to {days[-1]} (UTC)" if days else ""
-        projects = _some(turn.project for turn in turns)
-        raise CostreplayError(f"--project and --since leave no session. There are sessions in {projects}{when}")
     branches = dict.fromkeys(turn.branch for turn in selected if turn.branch)
     if not branches:
         raise CostreplayError(f"these sessions record no git branch, so they show no arms.\n{_WHAT_TO_DO}")

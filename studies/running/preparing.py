@@ -24,10 +24,11 @@ from ..run_records import OTHER, PREFLIGHT, Cell, Record, RunFolder, fingerprint
 from ..runs import BUILT_IN_METRICS, SUMMED_METRICS
 from .judging import JUDGE_FLAGS
 from .launching import Setup, arm_setup, commands_in, judge_setup
-from .repository import Repository
+from .repository import Repository, root_of
 from .schedule import round_order
 
 _DEFAULT_SECONDS = 1800
+_NOT_INSTALLED = Path("claude")
 # Each becomes the name of a folder.
 _NAME = re.compile(r"[^\W_][\w .+-]{0,99}(?<![ .])")
 
@@ -39,8 +40,10 @@ class Plan:
     settings: RunSettings
     repository: Repository
     out: RunFolder
-    client_version: str
+    client_version: str | None
     login: str
+    # Why the client cannot start. Only a dry run is planned in spite of one.
+    obstacle: str | None
     setups: dict[str, Setup]
     judge: Setup | None
     # Where the client keeps each arm's transcripts.
@@ -129,7 +132,7 @@ class Plan:
         return record.fingerprint != self.fingerprints[record.arm, record.task]
 
 
-def prepare(path: Path, client: Path | None, jobs: int) -> Plan:
+def prepare(path: Path, client: Path | None, jobs: int, *, is_dry_run: bool = False) -> Plan:
     path = path.absolute() / "study.toml" if path.is_dir() else path.absolute()
     manifest, folder = parse_toml(read_user_text(path), Manifest, path.name), path.parent
     with about(path.name):
@@ -142,12 +145,20 @@ def prepare(path: Path, client: Path | None, jobs: int) -> Plan:
         for other in {record.manifest for record in records.values() if record.manifest} - {path.name}:
             if (folder / other).is_file():
                 raise InputError(f"run.out: {out.path} holds the runs of {other}; name another folder")
-        repository = Repository.find(folder / os.path.expanduser(settings.repo), pinned or settings.commit)  # noqa: PTH111
+        repository = _repository(folder / os.path.expanduser(settings.repo), pinned or settings.commit)  # noqa: PTH111
         rules, program = rules_of(manifest, folder), _program(client)
         check_forbidden_names(manifest, rules.buckets, set())
         arms = [name for name, arm in manifest.arms.items() if not arm.discarded]
         setups = {name: arm_setup(manifest, name, folder, program, rules) for name in arms}
-    version, logins = _version(program), {name: _login(name, setup) for name, setup in setups.items()}
+    version = obstacle = None
+    logins: dict[str, dict[str, Any]] = {}
+    try:
+        version = _version(program)
+        logins = {name: _login(name, setup) for name, setup in setups.items()}
+    except CostreplayError as error:
+        if not is_dry_run:
+            raise
+        obstacle = str(error)
     judge = settings.judge and judge_setup(manifest, setups[manifest.control or arms[0]], JUDGE_FLAGS)
     tasks = [name for name, task in manifest.tasks.items() if not task.discarded]
     return Plan(
@@ -158,6 +169,7 @@ def prepare(path: Path, client: Path | None, jobs: int) -> Plan:
         out,
         version,
         login=", ".join(dict.fromkeys(str(login.get("authMethod")) for login in logins.values())),
+        obstacle=obstacle,
         setups=setups,
         judge=judge,
         projects={
@@ -168,6 +180,13 @@ def prepare(path: Path, client: Path | None, jobs: int) -> Plan:
         records=records,
         jobs=jobs,
     )
+
+
+def _repository(folder: Path, commit: str) -> Repository:
+    with about("run.repo"):
+        root_of(folder)
+    with about("run.commit"):
+        return Repository.find(folder, commit)
 
 
 def _source_of(settings: RunSettings) -> str:
@@ -227,12 +246,14 @@ def _program(given: Path | None) -> Path:
         )
     if found := shutil.which(given or "claude"):
         return Path(found).absolute()
-    raise CostreplayError(
-        f"{given} is not a program" if given else "`claude` is not on PATH; --client names the program"
-    )
+    if given:
+        raise CostreplayError(f"--client {given} is not a program")
+    return _NOT_INSTALLED
 
 
 def _version(program: Path) -> str:
+    if program == _NOT_INSTALLED:
+        raise CostreplayError("`claude` is not on PATH. Install Claude Code, or name the program with --client.")
     if version := re.search(r"\d+\.\d+\.\d+", _asked([str(program), "--version"], dict(os.environ), None).stdout):
         return version[0]
     raise CostreplayError(f"{program} --version gave no version; is it Claude Code?")

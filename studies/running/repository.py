@@ -23,19 +23,18 @@ class Repository(NamedTuple):
 
     @classmethod
     def find(cls, folder: Path, commit: str) -> "Repository":
-        if shutil.which("git") is None:
-            raise InputError("run.repo: git is needed to copy the repository, and is not on PATH")
-        try:
-            root, inner = _git(folder, "rev-parse", "--show-toplevel", "--show-prefix").decode().split("\n")[:2]
-        except (CostreplayError, OSError) as error:
-            raise InputError(f"run.repo: {folder} is not in a git repository ({error})") from error
+        root = root_of(folder)
+        inner = _git(folder, "rev-parse", "--show-prefix").decode().removesuffix("\n")
         try:
             found = _git(folder, "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}").decode().strip()
         except CostreplayError as error:
-            raise InputError(f"run.commit: {root} has no commit {commit!r}") from error
-        repository = cls(Path(root), inner, found)
+            which = (
+                "yet. Each run starts from a commit, so commit your files first" if commit == "HEAD" else repr(commit)
+            )
+            raise InputError(f"{root} has no commit {which}") from error
+        repository = cls(root, inner, found)
         if inner and not repository.holds(folder):
-            raise InputError(f"run.repo: the commit {found[:7]} has no folder {inner}")
+            raise InputError(f"the commit {found[:7]} has no folder {inner}")
         return repository
 
     def has_changes(self) -> bool:
@@ -100,6 +99,21 @@ class Copy:
 
     def _track(self, *arguments: str, may_fail: bool = False) -> bytes:
         return _git(self.root, f"--git-dir={self._tracker}", f"--work-tree={self.root}", *arguments, may_fail=may_fail)
+
+
+def root_of(folder: Path) -> Path:
+    if shutil.which("git") is None:
+        raise InputError("git is needed to copy the repository, and is not on PATH")
+    if not os.path.isdir(folder):  # noqa: PTH112 (never raises)
+        raise InputError(f"{folder} is not a folder")
+    try:
+        return Path(_git(folder, "rev-parse", "--show-toplevel").decode().removesuffix("\n"))
+    except (CostreplayError, OSError) as error:
+        # Git has other reasons to refuse, such as a repository that belongs to another user.
+        cause = "" if "not a git repository" in str(error) else f" ({error})"
+        raise InputError(
+            f"{folder} is not in a git repository{cause}. A study needs the one that its tasks are about"
+        ) from error
 
 
 def _format_of(commit: str) -> list[str]:

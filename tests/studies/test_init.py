@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from builders import START, Transcript, costreplay
+from rollouts import Rollout
 from study_builders import block, delegate, results
 
 from costreplay.store.location import store_folder
@@ -47,6 +48,26 @@ def compared(folder, *arguments):
     costreplay("study", "init", *arguments, "-o", folder / "study.toml")
     runs = runs_in(folder / "study.toml")
     return tomllib.loads((folder / "study.toml").read_text()), runs
+
+
+@pytest.mark.parametrize("is_one_folder", [False, True])
+def test_a_client_chooses_its_sessions_on_shared_branches(worked, projects, tmp_path, monkeypatch, is_one_folder):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    for number, branch in enumerate(["main", "index"]):
+        worked(f"claude-{branch}", branch, TASKS)
+        thread = Rollout(START + timedelta(hours=number), branch=branch)
+        for task in TASKS[:2]:
+            thread.prompt(task).reply()
+        thread.save(projects if is_one_folder else tmp_path / "codex" / "sessions")
+    for client, name, count in (("codex", "codex", 4), ("claude", "claude-code", 6)):
+        _, runs = compared(tmp_path / client, *[projects] * is_one_folder, "--client", client)
+        assert [run.setup.client for run in runs] == [name] * count
+
+
+def test_a_client_with_no_sessions_or_no_runner_is_refused(worked):
+    worked("one", "main", TASKS)
+    assert "no session matches --client codex" in costreplay("study", "init", "--client", "codex", status=1).stderr
+    assert "only Claude Code" in costreplay("study", "init", "--run", "--client", "codex", status=2).stderr
 
 
 def test_paired_subagents_and_their_judge_are_drafted_and_compared_unedited(tmp_path):

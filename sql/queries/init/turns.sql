@@ -1,4 +1,4 @@
--- A manifest can name only whole sessions, so `since` chooses sessions, not turns.
+-- A manifest can name only whole sessions, so `since` and `client` choose sessions, not turns.
 select
     turns.session_id,
     coalesce(sessions.project, '') as project,
@@ -8,7 +8,14 @@ select
     turns.kind = 'typed' and turns.requests > 0 as is_answered_prompt,
     coalesce(
         (getvariable('since') is null or sessions.ended_at >= getvariable('since')::timestamp)
-        and sessions.session_id in (select selected_places.session_id from selected_places),
+        and sessions.session_id in (select selected_places.session_id from selected_places)
+        and (
+            getvariable('client') is null
+            or sessions.session_id in (
+                select responses.session_id from responses
+                where responses.client = getvariable('client')::text
+            )
+        ),
         false
     ) as is_selected
 from costed_turns as turns

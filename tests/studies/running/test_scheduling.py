@@ -1,6 +1,7 @@
 """The order of runs, the budget, retries and going on after a stop. No client runs here."""
 
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -246,6 +247,28 @@ def test_the_starter_is_a_plan_as_it_stands(study):
     costreplay("study", "init", "--run", "-o", "bench/study.toml", cwd=study.repo)
     assert tomllib.loads((study.repo / "bench" / "study.toml").read_text())["run"]["repo"] == ".."
     assert len(prepare(study.repo / "bench", study.client, 1).pending) == 4
+
+
+def test_a_starter_without_a_repository_or_a_commit_says_so_and_names_no_key(tmp_path):
+    outside = costreplay("study", "init", "--run", cwd=tmp_path, status=2).stderr
+    git(tmp_path, "init", "-q")
+    empty = costreplay("study", "init", "--run", cwd=tmp_path, status=2).stderr
+    assert ("is not in a git repository" in outside, "commit your files first" in empty) == (True, True)
+    assert [key for key in ("run.repo", "run.commit") if key in outside + empty] == []
+
+
+@pytest.mark.parametrize("obstacle", ["is not on PATH", "is not logged in"])
+def test_a_dry_run_shows_the_plan_with_what_would_stop_a_real_one(study, tmp_path, monkeypatch, obstacle):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "git").symlink_to(shutil.which("git"))
+    if "logged" in obstacle:
+        study.client.write_text('#!/bin/sh\n[ "$1" = --version ] && echo 2.1.358\n')
+        study.client.rename(tmp_path / "bin" / "claude")
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    shown = " ".join(costreplay("study", "run", study.path, "--dry-run").stdout.split())
+    assert (shown.count("--strict-mcp-config"), "cannot start yet" in shown, obstacle in shown) == (8, True, True)
+    assert obstacle in costreplay("study", "run", study.path, "--yes", status=1).stderr
+    assert not (study.repo / "runs").exists()
 
 
 def test_forbidden_buckets_become_deny_rules():
