@@ -17,12 +17,12 @@ def compare(
     ],
     as_json: JsonOption = False,
     details: Annotated[
-        bool, typer.Option("--details", help="Print every comparison, the audit and the method.")
+        bool, typer.Option("--details", help="Add every comparison, the audit with its fixes, and the method.")
     ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if the audit finds a blocking fault.")] = False,
     store: StoreOption = None,
 ) -> None:
-    """Compare a study's arms task by task, and audit it.
+    """Give a study's verdict: which arm costs less, and whether to believe it.
 
     The results of Harbor, skill-creator, promptfoo and Inspect, and plain tables, need no manifest.
 

@@ -15,11 +15,11 @@ def plan(
     pilot: Annotated[
         Path | None, typer.Argument(metavar="[STUDY]", help="A small study that was run first: its manifest or folder.")
     ] = None,
-    saving: Annotated[str, typer.Option(metavar="SHARE", help="The saving to show, such as 0.2 or 20%.")] = "0.2",
+    saving: Annotated[str, typer.Option(metavar="SHARE", help="The saving to prove, such as 0.2 or 20%.")] = "0.2",
     as_json: JsonOption = False,
     store: StoreOption = None,
 ) -> None:
-    """Say how many tasks and repeats a study needs, and what they would cost.
+    """Say how many tasks and repeats would prove a saving, and what they would cost.
 
     \b
     Examples:

@@ -1,4 +1,4 @@
-"""`costreplay probe`: starts MCP servers and shows what mounting each one weighs."""
+"""`costreplay probe`: starts MCP servers and shows what loading the tools of each one costs."""
 
 import json
 import math
@@ -42,13 +42,15 @@ def probe(
         list[str] | None,
         typer.Option("--server", metavar="NAME", help="Only this server; may be repeated. With COMMAND, its name."),
     ] = None,
-    repeats: Annotated[int, typer.Option(min=1, metavar="N", help="Fresh starts of each server.")] = 3,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="Deadline for a start and its listings.")] = 30,
-    model: Annotated[str, typer.Option("--model", metavar="MODEL", help="Whose rates to use.")] = _DEFAULT_MODEL,
+    repeats: Annotated[int, typer.Option(min=1, metavar="N", help="How often to start each server.")] = 3,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="How long a server has to answer.")] = 30,
+    model: Annotated[str, typer.Option("--model", metavar="MODEL", help="Whose prices to use.")] = _DEFAULT_MODEL,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure what mounting stdio MCP servers weighs. It starts them, and calls no tool and no model.
+    """Measure what it costs to load an MCP server's tools, in time, tokens and dollars.
+
+    It starts each local (stdio) server and lists its tools. It calls no tool and no model.
 
     \b
     Examples:
@@ -84,7 +86,7 @@ def probe(
         for diagnosis in server.diagnoses:
             warn(f"{diagnosis.severity}: {server.name}: {diagnosis.name}: {diagnosis.message}")
     if not starts:
-        raise CostreplayError("there is no stdio server to probe")
+        raise CostreplayError("there is no stdio server to probe; only those that run on this machine are measured")
     if failed := [repr(server.name) for server in result.servers if server.status == "failed"]:
         raise CostreplayError(f"could not probe {', '.join(failed)}")
 
@@ -125,20 +127,21 @@ def _print_tables(result: "Probe") -> None:
         if not server.repeats:
             wire.append([server.name, server.status, "", "", "", ""])
             continue
-        measures = [server.size, server.requests, server.list_bytes, server.connect_ms]
-        wire.append([server.name, *(f"{measure:,.0f}" for measure in measures), f"{server.list_ms:,.1f}"])
+        counts = [f"{count:,}" for count in (server.size, server.requests, server.list_bytes)]
+        wire.append([server.name, *counts, f"{server.connect_ms:,.0f} ms", f"{server.list_ms:,.1f} ms"])
         weights.append([server.name, f"{server.estimated_tokens:,}", *_dollars(server.cost_per_request)])
         shown, rest = server.tools[:_TOOLS_SHOWN], server.tools[_TOOLS_SHOWN:]
         weights += [[f"  {t.name}", f"{t.estimated_tokens:,}", *_dollars(t.cost_per_request)] for t in shown]
         if rest:
             weights.append([f"  and {len(rest):,} more", f"{sum(t.estimated_tokens for t in rest):,}", "", "", ""])
-    print_table(["Server", "Tools", "Requests", "List bytes", "Connect ms", "List ms"], wire)
+    print_table(["Server", "Tools", "Round trips", "Bytes listed", "Time to connect", "Time to list"], wire)
     if weights:
         say()
-        print_table(["Server, heaviest tools", "Est. tokens", "Cache read", "Write 5m", "Write 1h"], weights)
+        print_table(["Server and largest tools", "Tokens", "Cache read", "5-minute write", "1-hour write"], weights)
         say()
         say(f"Tokens are an estimate: {result.token_estimate}.")
-        say(f"Dollars are per request on {result.model}, with every schema loaded.")
+        say(f"Dollars are what loading all the tools adds to one request to {result.model}.")
+        say("Most requests pay the cache read. The first, and any after a cache miss, pay a write.")
 
 
 def _dollars(cost: "Cost | None") -> list[str]:

@@ -108,7 +108,8 @@ def _write_starter(place: Path, output: Path | None, folder: Path) -> None:
     repository = Repository.find(root_of(place.absolute()), "HEAD")
     _write(starter_text(repository.root, repository.files_at_top(), folder), output)
     if output:
-        warn(f"Next: edit its arms and tasks, then: {command_line('costreplay', 'study', 'run', str(output))}")
+        command = command_line("costreplay", "study", "run", str(output), "--dry-run")
+        warn(f"Wrote {output}. Edit its arms and tasks, and then see the plan: {command}")
 
 
 def _explain(draft: "Draft") -> None:
@@ -146,6 +147,8 @@ def preflight(
     if output:
         check_output(output, "a preflight record", lambda start: bool(_PREFLIGHT_START.match(start)))
     _write(record_preflight(folder, indexes or [], flags or [], warn).model_dump_json(indent=2) + "\n", output)
+    if output:
+        warn(f"Wrote {output}. A study reads preflight.json beside its manifest, or the file that `preflight` names.")
 
 
 study.command()(plan)

@@ -17,7 +17,9 @@ _QUOTE_CHARACTERS = 300
 _STDERR_LINES = 3
 
 NO_TOOLS = Diagnosis("no-tools", "warning", "it connects, but lists no tools")
-LINGERS = Diagnosis("lingers", "warning", "it, or a child of it, outlived its stdin by a second and was stopped")
+LINGERS = Diagnosis(
+    "lingers", "warning", "it, or a child of it, was still running a second after its stdin closed, and was stopped"
+)
 UNSTABLE_TOOLS = Diagnosis("unstable-tools", "warning", "its tools or their order differ between starts")
 
 

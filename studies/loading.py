@@ -129,7 +129,7 @@ def _load(reading: Reading) -> None:
 
 def _note_what_is_not_on_disk(reading: Reading) -> None:
     study = reading.study
-    if archived := [f"{run.arm} on {run.task} (rep {run.rep})" for run in study.runs if run.place.is_archived]:
+    if archived := [f"{run.arm} on {run.task} (repeat {run.rep})" for run in study.runs if run.place.is_archived]:
         study.notices.append(f"these runs' transcripts are deleted, and were read from the archive: {listed(archived)}")
     if reading.has_forgotten:
         study.notices.append("its sources hold sessions that this store was told to forget, and those are left out")

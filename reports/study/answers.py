@@ -137,7 +137,7 @@ def _how_sure(voice: Voice, lead: Comparison) -> Answer:
     question, arm = "How sure is that?", f"{voice.label(lead.arm)}{voice.within(lead.setting)}"
     unsure = f"Sure about the work, but not about the {voice.noun}." if lead.is_worse else ""
     if not lead.tests:
-        need = f"A range takes {FEWEST_TASKS} tasks, or repeats, and there {_there_are(lead.tasks)}."
+        need = f"There {_there_are(lead.tasks)}. Ruling out chance takes {FEWEST_TASKS} tasks, or repeats of each."
         text = f"{unsure or 'Not at all.'} {need}"
         if min(lead.totals) <= 0 or lead.tasks >= FEWEST_TASKS:
             text = f"No range can be given, as an arm's {voice.noun} is zero on all tasks or on all but one."
@@ -162,7 +162,7 @@ def _how_sure(voice: Voice, lead: Comparison) -> Answer:
 
 
 def _there_are(tasks: int) -> str:
-    return "is only one" if tasks == 1 else f"are {tasks}"
+    return "is only one task" if tasks == 1 else f"are only {tasks} tasks"
 
 
 def _upsets(voice: Voice, lead: Comparison) -> list[str]:
@@ -201,11 +201,11 @@ def _as_good(voice: Voice, ranked: list[Comparison]) -> Answer:
     if quality.ungraded >= 0.005:
         graded += f" Another {percent(quality.ungraded)} of its runs have no grade."
     if not lead.pairs and (test := quality.tests.get(quality.scope)) and quality.label != "unknown":
-        graded += f" The difference is anywhere from {points_span(test)} points (95% interval)."
+        graded += f" The difference is anywhere from {points_span(test)} percentage points (95% interval)."
     text = {
         "holds": f"Yes{_only_here(quality)}. {graded}",
         "worse": f"No, it was worse. {graded}",
-        "unknown": f"The runs cannot tell. {graded}{_at_worst(quality)}",
+        "unknown": f"The runs cannot tell. {graded}{_at_worst(quality, voice.label(lead.against))}",
     }[quality.label]
     if voice.study.judges or (voice.study.manifest.run and voice.study.manifest.run.judge):
         text += " The scores are model-judged."
@@ -217,12 +217,16 @@ def _only_here(quality: Quality) -> str:
     return f"{better}{f', {SCOPES[THESE]}' if quality.label_in(LIKE) != 'holds' else ''}"
 
 
-def _at_worst(quality: Quality) -> str:
+def _at_worst(quality: Quality, against: str) -> str:
     if (test := quality.tests.get(quality.scope)) is None:
         return ""
-    verb = "score" if quality.is_scored else "pass"
-    loss = min(quality.ungraded - (test.difference.low or 0), 1)
-    return f" It may {verb} up to {percent(loss).removesuffix('%')} points less."
+    needed, loss = " More graded runs are needed to rule out worse work", quality.ungraded - (test.difference.low or 0)
+    if loss >= 0.995:
+        return f"{needed}."
+    most = percent(loss).removesuffix("%")
+    if quality.is_scored:
+        return f"{needed}: on a scale of 100, it might score up to {most} lower than {against}."
+    return f"{needed}: in 100 runs, it might fail up to {most} more than {against}."
 
 
 def _fit_to_publish(voice: Voice, lead: Comparison | None) -> Answer:
@@ -266,5 +270,5 @@ def _doubts(voice: Voice, lead: Comparison | None) -> list[str]:
     if is_recomputed and (unpriced := sum(bool(run.doubts.unpriced_models) for run in runs)):
         sentences.append(f"The recomputed cost of {counted(unpriced, 'run')} is unknown, as a model has no price.")
     if voice.study.metric != "reported_usd" and (short := sum(run.doubts.is_lower_bound for run in runs)):
-        sentences.append(f"The transcripts of {counted(short, 'run')} lack some spend, so the cost is a lower bound.")
+        sentences.append(f"The transcripts of {counted(short, 'run')} lack some spend, so the true cost is higher.")
     return sentences

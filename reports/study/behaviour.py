@@ -31,7 +31,9 @@ def tool_blocks(voice: Voice) -> list[Block]:
             "Calls that were made, by bucket or MCP server; those known to be denied or unavailable are left out."
         )
         if unreadable := sum(run.doubts.unreadable_lines for key in keys for run in arms[key]):
-            footnote += f" {counted(unreadable, 'line')} of the runs could not be read, so these are lower bounds."
+            footnote += (
+                f" {counted(unreadable, 'line')} of the runs could not be read, so the true counts may be higher."
+            )
         caption = setting if voice.within(setting) and setting else ""
         table = _calls_table([(voice.label(arm), counts[setting, arm]) for _, arm in keys])
         blocks.append(replace(table, caption=caption, footnote=footnote))
@@ -49,7 +51,7 @@ def adoption_table(voice: Voice) -> Table | None:
         for arm in voice.results.arms
         if arm.called_server is not None
     ]
-    return Table(["Arm", "Server", "Runs that called it", "Share"], rows, (0, 1)) if rows else None
+    return Table(["Arm", "Server", "Runs that called it", "Share of runs"], rows, (0, 1)) if rows else None
 
 
 def pacing_blocks(voice: Voice) -> list[Block]:
@@ -73,10 +75,10 @@ def pacing_blocks(voice: Voice) -> list[Block]:
             ]
         )
     footnote = (
-        "A run that opens a session is cold if it read nothing from the cache, and shared if something else had "
-        "warmed its prefix. Later runs are warm, or expired if their first request missed."
+        "The first run of a session is cold if it read nothing from the cache, and shared if another session had "
+        "cached its opening context. Later runs are warm, or expired if they began with a cache miss."
     )
-    headers = ["Arm", "Cache at the start", "After earlier tasks", "Expiring pauses", "Their cost"]
+    headers = ["Arm", "Cache at the start", "Runs after another task", "Misses from pauses", "Cost of pauses"]
     has_requests = any(run.pacing.cache_state for runs in arms.values() for run in runs)
     return [*_timeline(voice, arms), *([Table(headers, rows, (0, 1), footnote=footnote)] if has_requests else [])]
 
@@ -156,7 +158,7 @@ def _describe_run(voice: Voice, run: Run, reps: int) -> str:
         f"{voice.noun} {voice.amount(value)}" if (value := run.value(voice.study.metric)) is not None else "",
     ]
     sentences = [
-        f"{run.task}{f', rep {run.rep}' if reps > 1 else ''}: {', '.join(filter(None, facts)) or 'no figures'}."
+        f"{run.task}{f', repeat {run.rep}' if reps > 1 else ''}: {', '.join(filter(None, facts)) or 'no figures'}."
     ]
     if not all(map(is_shown, run.outcome.missing_from_answer)):
         sentences.append(f"Its answer lacks {counted(len(run.outcome.missing_from_answer), 'expected string')}.")
@@ -181,20 +183,20 @@ def _compliance(voice: Voice) -> list[Block]:
     rows: list[list[Text]] = []
     for (setting, arm), runs in _by_arm([run for run in study.kept if study.manifest.arm(run.arm).forbid]).items():
         calls = study.forbidden_in(runs)
-        leaks = [call for call in calls if call.has_run]
-        clean = len(runs) - len({call.run for call in leaks})
+        made = [call for call in calls if call.has_run]
+        clean = len(runs) - len({call.run for call in made})
         forbid = ", ".join(study.manifest.arm(arm).forbid)
         rows.append(
             [
                 [voice.swatch(arm), voice.within(setting)],
                 forbid,
-                str(len(leaks)),
-                str(len(calls) - len(leaks)),
+                str(len(made)),
+                str(len(calls) - len(made)),
                 f"{clean}/{len(runs)}",
             ]
         )
-    headers = ["Arm", "Forbidden", "Ran (leaks)", "Stopped (attempts)", "Runs with no leak seen"]
-    return [Heading("Were the restrictions kept?"), Table(headers, rows, (0, 1))] if rows else []
+    headers = ["Arm", "Forbidden", "Calls that ran", "Calls that were stopped", "Runs in which none ran"]
+    return [Heading("Did forbidden calls run?"), Table(headers, rows, (0, 1))] if rows else []
 
 
 def _timeline(voice: Voice, arms: dict[tuple[str | None, str], list[Run]]) -> list[Block]:

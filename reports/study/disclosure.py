@@ -23,7 +23,7 @@ def cohort_blocks(voice: Voice) -> list[Block]:
     study = voice.study
     traits: dict[str, Callable[[Run], Iterable[str | None] | None]] = {
         "Model": lambda run: [run.setup.model] if run.setup.model else None,
-        "Client": lambda run: [run.setup.client_version] if run.setup.client_version else None,
+        "Client version": lambda run: [run.setup.client_version] if run.setup.client_version else None,
         "Cache lifetime": lambda run: [duration(s)] if (s := run.setup.cache_lifetime_seconds) else None,
         "Built-in search": lambda run: (
             [t for t in _SEARCH_TOOLS if t in run.setup.cohort.tools]
@@ -50,12 +50,15 @@ def cohort_blocks(voice: Voice) -> list[Block]:
             rows += [
                 [name * (n == 0), value, _who(voice, its, *sizes)] for n, (value, its) in enumerate(sharing.items())
             ]
-    blocks: list[Block] = [Table(["", "Was", "In"], rows, (0, 1, 2))] if rows else []
+    blocks: list[Block] = [Table(["Version or setting", "Value", "Arms"], rows, (0, 1, 2))] if rows else []
     for arm, preflight in study.preflights.items():
-        blocks += [Heading(f"At preflight{f': {voice.label(arm)}' if arm else ''}"), _preflight_table(preflight)]
+        blocks += [
+            Heading(f"Recorded before the runs{f': {voice.label(arm)}' if arm else ''}"),
+            _preflight_table(preflight),
+        ]
     if not study.preflights and any(run.setup.model or run.place.members for run in study.runs):
         missing: Text = [
-            "There is no preflight, so settings and feature flags are unknown; ",
+            "Settings and feature flags were not recorded before the runs; ",
             Code("costreplay study preflight"),
             " records them.",
         ]
@@ -166,7 +169,7 @@ def _who(
 def _preflight_table(preflight: Preflight) -> Table:
     commit = preflight.commit
     entries = {
-        "Client": [preflight.client_version or UNKNOWN],
+        "Client version": [preflight.client_version or UNKNOWN],
         "Commit": [f"{commit or UNKNOWN}{', with uncommitted changes' if preflight.has_uncommitted_changes else ''}"],
         "Settings": [f"{name} = {json.dumps(value)}" for name, value in preflight.settings.items()],
         "In effect": [f"{name} = {json.dumps(value)}" for name, value in preflight.effective.items()],

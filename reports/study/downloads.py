@@ -13,7 +13,7 @@ _RUN_COLUMNS = {
     "rep": "Which repeat of the task this is",
     "passed": "Whether the run passed; empty if it is not graded",
     "score": "From 0 to 1, where a run can be partly right",
-    "cost_usd": "Dollars as it ran",
+    "cost_usd": "Dollars at list prices, as it ran",
     "reported_usd": "Dollars that the client or the harness reported",
     "paced_usd": "Dollars without the cache rebuilds that pauses caused",
     "isolated_usd": "Dollars if it had run alone, on an empty cache and with no pauses",

@@ -35,9 +35,7 @@ def finding_blocks(voice: Voice) -> list[Block]:
             Paragraph(f"The audit found no fault in the {counted(len(audit.passed), 'check')} that it could run.")
         )
     elif sum(bool(note.size) for note in notes) > 1:
-        blocks.append(
-            Paragraph("The dollar sizes of different findings can overlap; do not add them up.", is_aside=True)
-        )
+        blocks.append(Paragraph("The dollars of different findings can overlap; do not add them up.", is_aside=True))
     if table := sensitivity_table(voice):
         blocks.append(Fold("The result without the doubtful runs", [table], is_open=len(table.rows) <= _MOST_ROWS_OPEN))
     if audit.passed:
@@ -59,7 +57,7 @@ def by_check(findings: list[Finding]) -> list[list[Finding]]:
 
 
 def describe(voice: Voice, findings: list[Finding]) -> list[str]:
-    """What one check found, a sentence or two for each fault: the gravest first, then the dearest."""
+    """What one check found, a sentence or two for each fault: the gravest first, then the most expensive."""
     faults = sorted(
         (part for finding in findings for part in finding.parts),
         key=lambda fault: (SEVERITIES.index(fault.severity), -(fault.usd or 0)),
@@ -87,10 +85,10 @@ def sensitivity_table(voice: Voice) -> Table | None:
             change = relative(variant.total_ratio, variant.metric)
             rows.append([name, str(variant.tasks), change, relative_span(test, variant.metric)])
     footnote = (
-        "The verdicts keep every run. These rows choose runs by what happened in them, so they only show sensitivity."
+        "The verdict keeps every run. These rows prove nothing: they only show how much it depends on those runs."
     )
     return (
-        Table(["Comparison", "Tasks", "Difference", "95% interval"], rows, footnote=footnote, is_stacked=True)
+        Table(["Comparison", "Tasks", "Difference", "Range"], rows, footnote=footnote, is_stacked=True)
         if rows
         else None
     )

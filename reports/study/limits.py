@@ -26,7 +26,7 @@ def _of_the_sample(voice: Voice) -> Iterator[str]:
         f"{'once' if reps == [1] else f'{_range(reps)} times'} in an arm. Other cases may come out differently."
     )
     if reps == [1] and shown_comparisons(voice):
-        yield "With one run of each, the noise between runs cannot be told from differences between tasks."
+        yield "With one run of each, luck in a run cannot be told from a real difference on its task."
     if models := sorted({run.setup.model for run in runs if run.setup.model}):
         yield f"It ran on {listed(models, 4)}. Other models may behave differently."
 
@@ -43,15 +43,15 @@ def main_limits(voice: Voice) -> Iterator[str]:
     if voice.study.judges:
         yield "The scores and verdicts are a model's opinion, and each arm always had the same place in its prompt."
     if results.selection:
-        yield "A hit means that a gold server was called, not that the task was done."
+        yield "That a right server was called does not mean that the task was done."
 
 
 def _of_the_sessions(voice: Voice) -> Iterator[str]:
     runs = voice.study.kept
     if any(run.pacing.follows_tasks for run in runs):
         yield (
-            "Tasks shared sessions, so later ones paid for the context of earlier ones and may have profited from it. "
-            "The intervals treat tasks as independent."
+            "Tasks shared sessions, so later ones paid for the context of earlier ones and may have gained from it. "
+            "The ranges do not allow for that."
         )
     if archived := [f"{voice.label(run.arm)} on {run.task}" for run in runs if run.place.is_archived]:
         yield f"These runs' transcripts are deleted, and were read from the store's archive: {listed(archived, 8)}."
@@ -59,7 +59,7 @@ def _of_the_sessions(voice: Voice) -> Iterator[str]:
         yield f"Follow-up prompts count with their task: {listed(followed, 4)}."
     if any(comparison.metric in ADJUSTED_METRICS for comparison in voice.results.comparisons):
         yield (
-            "The costs without pauses and for each task run alone are computed, not measured. "
+            "The costs without pauses, and if each task had run alone, are computed, not measured. "
             "They assume that the agent would have done the same work."
         )
     elif (
@@ -67,11 +67,11 @@ def _of_the_sessions(voice: Voice) -> Iterator[str]:
         and (is_money(voice.study.metric) or voice.study.metric == "token_equiv")
         and all(run.figures.requests is None for run in runs)
     ):
-        yield "The sources hold totals and no requests, so pauses, carried context and a warm cache cannot be seen."
+        yield "The sources hold only totals, so pauses, earlier tasks' context and a warm cache cannot be seen."
     if lines := sum(run.doubts.unreadable_lines for run in runs):
         yield (
             f"{counted(lines, 'line')} of the runs could not be read. "
-            "Counts of calls are lower bounds, and the adjusted costs are approximate."
+            "There may have been more calls, and the recomputed costs are approximate."
         )
 
 
@@ -105,9 +105,9 @@ def _reported_against_recomputed(voice: Voice) -> str:
             gaps += abs(cost - reported)
             left += abs(sum(run.doubts.short_cache_usd or 0 for run in runs) - reported)
     if not apart:
-        return "The metric is what the client reported."
+        return "The costs are those that the client reported."
     return (
-        f"The metric is what the client reported. Recomputing from tokens gives {'; '.join(apart)}."
+        f"The costs are those that the client reported. Recomputing from tokens gives {'; '.join(apart)}."
         f"{' The client priced one-hour cache writes as five-minute ones.' if left < 0.2 * gaps else ''}"
     )
 

@@ -1,4 +1,4 @@
-"""One paragraph that can be pasted into a post: design, runs, versions, prices, method, exclusions and limits."""
+"""One paragraph that can be copied into a post: design, runs, versions, prices, method, exclusions and limits."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -61,7 +61,7 @@ def _prices(voice: Voice) -> Iterator[str]:
 def _method(voice: Voice) -> Iterator[str]:
     comparisons = shown_comparisons(voice)
     if any(comparison.pairs for comparison in comparisons):
-        yield f"The effect is the ratio of the arms' total {voice.noun} for one run of each task, failed runs included."
+        yield f"We took the ratio of the arms' total {voice.noun} for one run of each task, failed runs included."
         scopes = {scope for comparison in comparisons for scope in comparison.tests}
         how = {
             "tasks-like-these": "a jackknife over tasks, for tasks like these",
@@ -72,7 +72,7 @@ def _method(voice: Voice) -> Iterator[str]:
             yield f"Its 95% intervals come from {', and from '.join(how[s] for s in how if s in scopes)}{holm}."
     if voice.study.rules_text:
         moved = sum(len(move.calls) for move in moved_calls(voice.study))
-        yield f"Rules of our own put {counted(moved, 'tool call')} in another class than the default rules do."
+        yield f"Rules of our own put {counted(moved, 'tool call')} in another bucket than the default rules do."
     if qualities := [comparison.quality for comparison in comparisons if comparison.quality]:
         measure = "mean score" if any(quality.is_scored for quality in qualities) else "pass rate"
         margin = 100 * voice.study.manifest.quality_margin

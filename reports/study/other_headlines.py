@@ -21,7 +21,7 @@ def description(voice: Voice) -> list[str]:
 def key_figures(voice: Voice) -> list[Figure]:
     figures = [
         Figure(
-            f"{voice.label(row.arm)}: gold server first",
+            f"{voice.label(row.arm)}: right server first",
             percent(row.any_at_1.value, 1),
             f"{rate_span(row.any_at_1)}; chance {percent(row.chance, 2)}",
         )
@@ -65,8 +65,8 @@ def _of_retrieval(voice: Voice) -> list[str]:
         if row[:2] == best[:2] and (row.gold_size or 0) > 1
     ]
     return [
-        f"{voice.label(best.arm)} ranked a gold server first for {percent(best.any_at_1.value, 1)} of "
-        f"{counted(best.tasks, 'task')} (95% interval {rate_span(best.any_at_1)})"
+        f"{voice.label(best.arm)} ranked a right server first for {percent(best.any_at_1.value, 1)} of "
+        f"{counted(best.tasks, 'task')} (range {rate_span(best.any_at_1)})"
         + ("." if best.chance is None else f", against {percent(best.chance, 2)} by chance."),
         *hardest[-1:],
     ]
@@ -78,9 +78,9 @@ def _of_selection(voice: Voice) -> list[str]:
         return []
     row = min(voice.results.selection, key=lambda row: row.chance or 1)
     return [
-        f"In {voice.label(row.arm)}, the agent called a gold server in {row.hits} of {counted(row.runs, 'run')}, "
-        f"{percent(row.rate.value, 1)} ({rate_span(row.rate)}), with {counted(row.misroutes, 'misroute')} and "
-        f"{counted(row.abstentions, 'abstention')}."
+        f"In {voice.label(row.arm)}, the agent called a right server in {row.hits} of {counted(row.runs, 'run')}, "
+        f"{percent(row.rate.value, 1)} (range {rate_span(row.rate)}). It called only wrong servers in "
+        f"{counted(row.misroutes, 'run')}, and no server in {row.abstentions}."
     ]
 
 

@@ -113,7 +113,7 @@ def _measures(voice: Voice) -> list[tuple[str, str, Read]]:
         (f"{INDENT}by its own report", "calls", lambda _, side: side.self_reported_tool_calls),
         ("Files inspected", "files", lambda _, side: side.files_inspected),
         (f"{INDENT}by its own report", "files", lambda _, side: side.self_reported_files),
-        ("Wall time", "wall_ms", figure("wall_ms")),
+        ("Time taken", "wall_ms", figure("wall_ms")),
         *((f"Judge: {name.replace('_', ' ')}", "score", score(name)) for name in SCORES),
         ("Cost", "cost_usd", figure("cost_usd")),
         (f"A month, at {per_day or 0:g} a day", "cost_usd", a_month),

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ...models.formats import counted, percent, usd, whole
+from ...models.formats import percent, usd, whole
 from ...studies.statistics.planning import Plan, Plans
 from ..page.blocks import Block, Heading, Paragraph, Table
 
-_TYPICAL = "There are too few runs to measure the noise, so this uses the noise of typical studies. Yours may differ."
+_TYPICAL = "There are too few runs to tell how much yours vary, so these sizes are for a typical study."
 
 
 def plan_data(plans: Plans) -> dict[str, Any]:
@@ -21,13 +21,19 @@ def plan_data(plans: Plans) -> dict[str, Any]:
 
 def plan_blocks(plans: Plans) -> list[Block]:
     introduction = (
-        f"If an arm really saves {percent(plans.saving)}, a study of this size shows it about four times in five. "
-        f"That allows for {counted(plans.comparisons, 'comparison')}."
+        f"Each row is a study that is large enough to prove a saving of {percent(plans.saving)}. If an arm really "
+        "saves that much, about four such studies in five will show it."
+        + f" The sizes allow for making {plans.comparisons:,} comparisons at once."
+        * (plans.comparisons > 1)
     )
     blocks: list[Block] = [Paragraph(introduction), *map(Paragraph, plan_data(plans)["notes"])]
-    blocks += [Heading("For a result on tasks like these"), _table(plans.like)]
-    blocks += [Heading("For a result on these tasks only"), _table(plans.these)] if plans.these else []
-    closing = "Each cost is for running all the arms. A small pilot can ask for twice as much as is needed."
+    blocks += [Heading("To prove it for tasks like these"), _table(plans.like)]
+    blocks += [Heading("To prove it for these tasks only"), _table(plans.these)] if plans.these else []
+    closing = (
+        "Sizes that are worked out from a few runs can be twice what is needed."
+        if any(plan.arm for plan in plans.like)
+        else "For your own sizes and costs, run a small study first, and then: costreplay study plan study.toml"
+    )
     return [*blocks, Paragraph(closing)]
 
 
@@ -41,4 +47,4 @@ def _table(plans: list[Plan]) -> Table:
         ]
         for plan in plans
     ]
-    return Table(["Comparison", "Tasks", "Repeats of each", "Cost"], rows)
+    return Table(["Comparison", "Tasks", "Repeats of each task", "Cost of all arms"], rows)

@@ -38,7 +38,7 @@ def runner_sentences(voice: Voice) -> Iterator[str]:
     )
     if (made := len(voice.study.kept)) < facts.planned_runs:
         rule = (
-            " It was set to stop after any round from the third if p was under 0.001 for the cost."
+            " It was set to stop early, from the third round on, once the cost clearly differed (p under 0.001)."
             * settings.stop_early
         )
         planned, rounds = counted(facts.planned_runs, "planned run"), counted(facts.rounds, "round")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...models.commands import command_line
-from ...models.formats import counted, duration, listed, usd, visible
+from ...models.formats import counted, duration, listed, one_line, usd, visible
 from ...models.secrets import mask
 from ...studies.running.preparing import Plan
 from ...studies.running.rounds import Progress
@@ -13,6 +13,7 @@ from ...studies.running.schedule import Budget
 from ..page.terminal import say
 
 _MOST_NAMED = 8
+_EXCERPT = 80
 
 
 def print_plan(plan: Plan) -> None:
@@ -23,11 +24,11 @@ def print_plan(plan: Plan) -> None:
         f"{counted(len(plan.tasks), 'task')} and {counted(settings.repeats, 'repeat')}.{done}"
     )
     facts = {
-        "Copies of": f"{repository.root / repository.inner} at {repository.commit[:7]}",
+        "Repository": f"{repository.root / repository.inner} at {repository.commit[:7]}",
         "Claude Code": plan.client_version and f"{client}, version {plan.client_version}",
         "Login": plan.login,
-        "Cache": f"{settings.cache}, with a lifetime of {settings.cache_lifetime}",
-        "At once": counted(plan.jobs, "run"),
+        "Cache": f"{settings.cache} at the start of each run, with a lifetime of {settings.cache_lifetime}",
+        "At a time": counted(plan.jobs, "run"),
         "Judge": settings.judge
         and f"{settings.judge.model}, for {counted(len(plan.pending) + len(plan.unjudged), 'answer')} at most",
         "Results in": str(plan.out.path),
@@ -40,8 +41,9 @@ def print_plan(plan: Plan) -> None:
         _print_facts(
             {
                 "Model": arm.model or settings.model,
-                "Allowed": ", ".join(setup.allowed) or "only what needs no approval",
-                "Denied": listed(list(map(str, setup.deny_rules)), _MOST_NAMED),
+                "Is told": arm.instructions and one_line(mask(arm.instructions), _EXCERPT),
+                "May use": ", ".join(setup.allowed) or "only what needs no approval",
+                "May not use": listed(list(map(str, setup.deny_rules)), _MOST_NAMED),
                 "Variables": ", ".join(settings.env | arm.env),
             }
         )
@@ -59,11 +61,11 @@ def print_plan(plan: Plan) -> None:
 def print_commands(plan: Plan) -> None:
     """For `--dry-run`."""
     say()
-    say("The runs, in order. Each is sent its prompts on standard input, once its servers have started.")
+    say("Nothing was run. These are the runs' commands, in order. Each gets its prompts on standard input.")
     for arm, task, rep in plan.pending:
         limits = plan.limits(task)
         argv = plan.setups[arm].argv(Path("SCRATCH"), "SESSION_ID", limits)
-        print(visible(f"# {arm}, {task}, round {rep}\n{mask(command_line(*argv))}"))
+        print(visible(f"# {arm}, {task}, repeat {rep}\n{mask(command_line(*argv))}"))
 
 
 def progress_line(progress: Progress, plan: Plan) -> str:
@@ -83,7 +85,7 @@ def progress_line(progress: Progress, plan: Plan) -> str:
     whose = {"run": "", "warm-up": "warm-up for ", "judge": "judge on "}[record.kind]
     left = f", about {duration(progress.seconds_left)} left" if progress.seconds_left else ""
     return (
-        f"[{progress.done}/{progress.total}] {whose}{record.arm}, {record.task}, round {record.rep}: {how}, "
+        f"[{progress.done}/{progress.total}] {whose}{record.arm}, {record.task}, repeat {record.rep}: {how}, "
         f"{usd(record.cost_usd, 3)}. Spent {usd(progress.spent_usd)} of {usd(budget_usd)}{left}."
     )
 
@@ -136,5 +138,5 @@ def _most(plan: Plan) -> str:
     likely = f" By the runs so far, the rest needs up to about {usd(sum(filter(None, costs)))}." if any(costs) else ""
     return (
         f"It can cost at most {usd(left)}{spent}, plus the requests that are under way when that is reached.{likely} "
-        "On a subscription, that is usage at list prices and not a charge."
+        "On a subscription it uses up your plan's limits instead."
     )

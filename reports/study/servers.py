@@ -10,6 +10,7 @@ from .wording import Voice, p_value, rate_span, span
 
 # With fewer, not even a clean sweep passes an exact two-sided test.
 _FEWEST_TASKS = 6
+_MISSES = {"misroute": "only wrong servers", "abstention": "no server"}
 
 
 def selection_blocks(voice: Voice) -> list[Block]:
@@ -30,19 +31,24 @@ def selection_blocks(voice: Voice) -> list[Block]:
         for row in selection
     ]
     footnote = (
-        "A hit called a gold server, a misroute only other servers, and an abstention none. "
-        "Chance is one server picked at random."
+        "Runs are counted by the servers that they called. A right one is one that the task needs. “By chance” "
+        "is the rate for one server picked at random. The range is a 95% interval."
     )
     calls = [
         f"{voice.label(row.arm)}: {row.misrouted_calls} of {counted(row.calls, 'call')} went to a wrong server."
         for row in selection
     ]
     blocks: list[Block] = [
-        Table(["Arm", "Hits", "Rate", "95% interval", "Chance", "Misroutes", "Abstentions"], rows, footnote=footnote),
+        Table(
+            ["Arm", "Right server", "Rate", "Range", "By chance", "Only wrong ones", "No server"],
+            rows,
+            footnote=footnote,
+        ),
         Items(calls),
     ]
-    if missed := [f"{voice.label(run.arm)} on {run.task}: {kind}" for row in selection for run, kind in row.missed]:
-        blocks.append(Fold(counted(len(missed), "miss", "misses"), [Items(missed)]))
+    misses = [miss for row in selection for miss in row.missed]
+    if lines := [f"{voice.label(run.arm)} on {run.task}: {_MISSES[kind]}" for run, kind in misses]:
+        blocks.append(Fold(f"{counted(len(lines), 'run')} called no right server", [Items(lines)]))
     return blocks
 
 
@@ -56,18 +62,22 @@ def retrieval_blocks(voice: Voice) -> list[Block]:
     pool_sizes = Counter(row[:2] for row in retrieval if row.pool is not None)
     for row in retrieval:
         if row.gold_size is not None and gold_sizes[row[:2]] > 1:
-            rows.append(_retrieval_row(f"{INDENT}{row.gold_size} gold", row))
+            rows.append(_retrieval_row(f"{INDENT}needing {row.gold_size}", row))
         elif row.pool is not None and pool_sizes[row[:2]] > 1:
-            rows.append(_retrieval_row(f"{INDENT}pool of {row.pool}", row))
+            rows.append(_retrieval_row(f"{INDENT}among {row.pool}", row))
         elif row.gold_size is None and row.pool is None:
             where = _where(voice, settings, row.setting)
             rows.append(_retrieval_row([voice.swatch(row.arm), where], row))
     pools = sorted({row.pool for row in retrieval if row.pool})
-    footnote = "any@k: some gold server is in the top k. all@k: every one is. Chance is for any@1"
-    footnote += f", from a pool of {pools[0]} candidates." if len(pools) == 1 else "."
+    footnote = (
+        "The share of tasks for which one right server, or all of them, came that high in the ranking (any@k and "
+        "all@k). “By chance” is for the first place"
+    )
+    footnote += f", among {pools[0]} servers." if len(pools) == 1 else "."
     remarks = [
-        f"On the same {counted(duel.tasks, 'task')}, only {voice.label(duel.arm)} put a gold server first on "
-        f"{duel.wins}, and only {voice.label(duel.against)} on {duel.losses} (exact p = {p_value(duel.p)})."
+        f"On the same {counted(duel.tasks, 'task')}, only {voice.label(duel.arm)} put a right server first on "
+        f"{duel.wins}, and only {voice.label(duel.against)} on {duel.losses}. Equal arms would differ this much "
+        f"{percent(duel.p, 1)} of the time (exact p = {p_value(duel.p)})."
         for duel in voice.results.duels
     ]
     remarks += [
@@ -75,7 +85,7 @@ def retrieval_blocks(voice: Voice) -> list[Block]:
         for row in retrieval
         if row.empty_rankings and row.gold_size is None and row.pool is None
     ]
-    headers = ["Arm", "Tasks", "any@1", "Chance", "any@3", "any@5", "all@3", "all@5", "all@10"]
+    headers = ["Arm", "Tasks", "First", "By chance", "Top 3", "Top 5", "All, top 3", "All, top 5", "All, top 10"]
     return [Table(headers, rows, footnote=footnote), *([Items(remarks)] if remarks else [])]
 
 
@@ -111,10 +121,11 @@ def factor_blocks(voice: Voice) -> list[Block]:
             [name, times(effect.ratio.value), span(effect.ratio), percent(effect.variance_share), _reading(effect)]
         )
     footnote = (
-        f"The {voice.noun} with a server on, over that with it off, other servers being equal. The variance is that of "
-        "its log within tasks. The intervals are across tasks, and not corrected for the number of servers."
+        f"The ratio is the {voice.noun} with a server on, divided by that with it off, other servers being equal. "
+        "“Explains” is its share of the differences between a task's runs (of the variance of the log). The ranges are "
+        "95% intervals across tasks, and do not allow for the number of servers."
     )
-    table = Table(["Server", "On/off", "95% interval", "Variance", ""], rows, (0, 4), footnote=footnote)
+    table = Table(["Server", "Ratio, on to off", "Range", "Explains", "Conclusion"], rows, (0, 4), footnote=footnote)
     return [Paragraph(summary), table]
 
 

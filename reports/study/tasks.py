@@ -36,8 +36,8 @@ _PART_NAMES = {
     "opening": "A warm cache at the start",
     "rebuilds": "Other cache rebuilds",
     "prefix-tax": "Loading its tools",
-    "prefix": "Work: prefix reads",
-    "unrecorded": "Work: not in any line",
+    "prefix": "Work: number of requests",
+    "unrecorded": "Work: not in transcripts",
     "input_tokens": "Uncached input",
     "cache_write_tokens": "Cache writes × 1.25",
     "cache_read_tokens": "Cache reads × 0.1",
@@ -92,9 +92,9 @@ def task_table(voice: Voice, runs: list[Run], metric: str) -> Table:
     is_repeated = len(cells) < len(runs)
     notes = [f"{voice.noun_beside(metric).capitalize()}, {'as the mean of the runs' if is_repeated else 'run by run'}."]
     notes += ["✗ counts failed runs."] if any(run.outcome.passed is False for run in runs) else []
-    notes += ["≥ marks a lower bound."] if any(_is_short(run, metric) for run in runs) else []
+    notes += ["≥ means at least."] if any(_is_short(run, metric) for run in runs) else []
     notes += (
-        ["Each is a difference of two snapshots, good to a cent."]
+        ["Each is a difference of two snapshots, exact to a cent."]
         if metric == "reported_usd" and any(run.doubts.reported_precision_usd for run in runs)
         else []
     )
@@ -142,7 +142,7 @@ def kinds_table(voice: Voice, comparisons: list[Comparison]) -> Table | None:
         for kind, own in comparison.by_kind.items()
     ]
     headers = ["Kind of task", "Tasks", "Difference", "Tasks where lower", "The work"]
-    footnote = "These only describe: among several kinds, one can stand out by chance."
+    footnote = "These prove nothing: among several kinds, one can stand out by chance."
     return Table(headers, rows, (0, 4), footnote=footnote, is_stacked=True) if rows else None
 
 
@@ -167,7 +167,10 @@ def outside_blocks(voice: Voice) -> list[Block]:
             [", ".join(map(voice.label, arms)), what, usd(None if None in costs else sum(filter(None, costs)), 3)]
         )
     footnote = "Spent in the same sessions, but part of no run and no comparison."
-    return [Heading("Spend outside any task"), Table(["Sessions of", "What", "Cost"], rows, (0, 1), footnote=footnote)]
+    return [
+        Heading("Spend outside any task"),
+        Table(["In the sessions of", "Spent on", "Cost"], rows, (0, 1), footnote=footnote),
+    ]
 
 
 def _comparison_blocks(voice: Voice, comparison: Comparison) -> list[Block]:
@@ -192,7 +195,7 @@ def _comparison_blocks(voice: Voice, comparison: Comparison) -> list[Block]:
     if comparison.ratio and len(points) <= _MOST_TASKS_DRAWN:
         test = comparison.tests.get(comparison.scope)
         total = test.ratio if test else Estimate(comparison.total_ratio or 1)
-        caption = f"Left of the line, {voice.label(comparison.arm)} took less. The bar is the 95% interval."
+        caption = f"Left of the line, {voice.label(comparison.arm)} took less. The bar is the range (95% interval)."
         blocks.append(forest("Ratio by task", [*points, forest_row("All tasks", total, colour)], table, caption))
     elif rows:
         blocks.append(table)
@@ -206,25 +209,25 @@ def _waterfall(voice: Voice, gap: Gap) -> Chart:
     for name, amount in gap_parts(gap):
         steps.append(_step(voice, gap, name, level, level + amount, _MORE if amount > 0 else _LESS))
         level += amount
-    steps.append(_step(voice, gap, "The gap", 0, level, series_colour(None)))
+    steps.append(_step(voice, gap, "The difference", 0, level, series_colour(None)))
     totals = f"{voice.amount(gap.total, gap.metric)} against {voice.amount(gap.against_total, gap.metric)}"
     noun = voice.noun_beside(gap.metric).capitalize()
     about = f"{noun} for one run of each of {counted(gap.tasks, 'task')}: {totals}."
     if gap.metric == "cost_usd":
         about += (
-            " Loading its tools is the difference in opening context, priced over the arm's requests. "
-            "The work is an allocation, priced as if each task ran alone."
+            " “Loading its tools” is what the arm paid for starting with a larger context. "
+            "“Work” is shared out by what filled the context, and priced as if each task had run alone."
         )
     rows = [[name, voice.change(amount, gap.metric)] for name, amount in gap_parts(gap)]
-    total = [f"{voice.label(gap.arm)} less {voice.label(gap.against)}", voice.change(level, gap.metric)]
-    table = Table(["Part of the gap", noun], rows, total=total, footnote=about)
+    total = [f"{voice.label(gap.arm)} minus {voice.label(gap.against)}", voice.change(level, gap.metric)]
+    table = Table(["Part of the difference", noun], rows, total=total, footnote=about)
     levels = list(accumulate((amount for _, amount in gap_parts(gap)), initial=0.0))
     params = {"is_money": gap.metric == "cost_usd", "low": min(levels), "high": max(levels)}
     legend = [
         Swatch(f"{voice.label(gap.arm)} took {word}", colour) for word, colour in (("less", _LESS), ("more", _MORE))
     ]
     caption = about
-    return Chart("study_waterfall", "What the gap is made of", {"steps": steps}, table, legend, caption, params)
+    return Chart("study_waterfall", "Where the difference comes from", {"steps": steps}, table, legend, caption, params)
 
 
 def _step(voice: Voice, gap: Gap, name: str, start: float, end: float, colour: str) -> dict[str, object]:

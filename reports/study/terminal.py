@@ -18,6 +18,7 @@ from .scaling import scaling_blocks
 from .servers import factor_blocks, retrieval_blocks, selection_blocks
 from .tasks import gap_parts, kinds_table, main_table, outside_blocks
 from .verdicts import (
+    FOR_A_REVIEWER,
     arms_table,
     cost_tables,
     has_arms_table,
@@ -45,8 +46,9 @@ def print_comparison(voice: Voice, has_details: bool) -> None:
     if has_details:
         _print_details(voice)
     else:
-        if warnings := [f.check.name for f in voice.results.audit.findings if f.fault.severity == "warning"]:
-            say(f"The audit warns of {listed(list(dict.fromkeys(warnings)))}.")
+        warned = dict.fromkeys(f.check for f in voice.results.audit.findings if f.fault.severity == "warning")
+        if warnings := [f"{check.title}. [{check.name}]" for check in warned]:
+            print_blocks([Heading("The audit's warnings"), Items(warnings)])
         say("--details adds every comparison, the audit with its fixes, and a methodology paragraph.")
     if any(run.figures.cost_usd is not None or run.figures.reported_usd is not None for run in study.runs):
         say(voice.price_note)
@@ -59,12 +61,13 @@ def _without_links(line: Text) -> Text:
 def _print_details(voice: Voice) -> None:
     print_blocks(outside_blocks(voice))
     if has_arms_table(voice):
-        print_blocks([Heading("Arms"), arms_table(voice), *filter(None, [adoption_table(voice)])])
+        print_blocks([Heading("Each arm by itself"), arms_table(voice), *filter(None, [adoption_table(voice)])])
     if main := shown_comparisons(voice):
-        print_blocks([Heading("Verdicts"), *cost_tables(voice), *remarks(voice), *quality_blocks(voice)])
-        print_blocks([*filter(None, [kinds_table(voice, main)]), *statistics_tables(voice, main)])
+        print_blocks([Heading("Each comparison"), *cost_tables(voice), *remarks(voice), *quality_blocks(voice)])
+        print_blocks([Heading("By kind of task"), kinds] if (kinds := kinds_table(voice, main)) else [])
+        print_blocks([Heading(FOR_A_REVIEWER), *tables] if (tables := statistics_tables(voice, main)) else [])
     if gaps := [_describe_gap(voice, gap) for gap in voice.results.gaps if gap.parts]:
-        print_blocks([Heading("What the gaps are made of"), Items(gaps)])
+        print_blocks([Heading("Where each difference comes from"), Items(gaps)])
     if voice.study.rules_text:
         print_blocks(
             [
@@ -77,7 +80,7 @@ def _print_details(voice: Voice) -> None:
     discards = dict.fromkeys(f"{voice.label(run.arm)}: {run.outcome.discarded}" for run in discarded)
     print_blocks([Heading("Discarded"), Items(list(discards))] if discards else [])
     _print_audit(voice)
-    print_blocks([Heading("Methodology"), Paragraph(methodology(voice))])
+    print_blocks([Heading("Methodology, to copy into a post"), Paragraph(methodology(voice))])
 
 
 def _print_other_results(voice: Voice) -> None:
@@ -87,9 +90,9 @@ def _print_other_results(voice: Voice) -> None:
         print_blocks([Heading("Side by side"), side_by_side(voice, results.trials), Items(verdicts)])
         print_blocks([Paragraph(judge_overhead(voice))] if study.judges else [])
     for title, blocks in (
-        ("Retrieval", retrieval_blocks(voice)),
-        ("Selection", selection_blocks(voice)),
-        ("Servers", factor_blocks(voice)),
+        ("Was the right server ranked first?", retrieval_blocks(voice)),
+        ("Was the right server called?", selection_blocks(voice)),
+        ("Which servers make a difference?", factor_blocks(voice)),
     ):
         print_blocks([Heading(title), *blocks] if blocks else [])
     print_blocks(scaling_blocks(voice))
@@ -109,13 +112,13 @@ def _print_audit(voice: Voice) -> None:
     if not audit.findings:
         say("No fault found.")
     for findings in by_check(audit.findings):
-        say(f"{findings[0].check.name} ({findings[0].fault.severity})")
+        say(f"{findings[0].check.name} ({findings[0].fault.severity}): {findings[0].check.title}")
         texts = describe(voice, findings)
         for text in texts[:_MOST_OF_ONE_CHECK]:
             say(text, "  - ")
         if rest := len(texts[_MOST_OF_ONE_CHECK:]):
             say(f"and {rest} more; --json and the report have them all.", "  - ")
-        say(remedy_of(findings), "  > ")
+        say(f"The fix: {remedy_of(findings)}", "  > ")
     say()
     say(f"Passed: {listed([check.name for check in audit.passed]) or 'none'}.")
     lacking = [name for name in audit.skipped if name not in audit.inapplicable]

@@ -26,13 +26,15 @@ from .wording import (
     undone_by_holm,
 )
 
+FOR_A_REVIEWER = "The ratios and their tests, for a reviewer"
+
 
 def verdict_blocks(voice: Voice) -> list[Block]:
     blocks: list[Block] = []
     if main := shown_comparisons(voice):
         blocks += [*cost_tables(voice), *_overview(voice), *remarks(voice), *quality_blocks(voice)]
         if tables := statistics_tables(voice, main):
-            blocks.append(Fold("The ratios and their tests, for a reviewer", tables))
+            blocks.append(Fold(FOR_A_REVIEWER, tables))
     if has_arms_table(voice):
         blocks += [Heading("Each arm by itself"), arms_table(voice)]
     return blocks
@@ -60,16 +62,17 @@ def cost_tables(voice: Voice) -> list[Block]:
         for basis, main, shown in bases
     ]
     footnote = (
-        f"The difference is in the total {voice.noun} for one run of each task. A range is a 95% interval. The one on "
-        "these tasks allows for the noise between runs, and needs repeats. The other also allows for the choice of "
-        "tasks."
+        f"The difference is in the total {voice.noun} for one run of each task."
+        + " A range holds the differences that fit the runs (a 95% interval)." * bool(scopes)
+        + " On these tasks, it allows for luck in the runs." * (THESE in scopes)
+        + " On tasks like these, it allows for luck in the runs and in the choice of tasks." * (LIKE in scopes)
     )
     headers = ["Comparison", "Conclusion", "Difference", *scopes.values()]
     return [Table(headers, rows, (0, 1), footnote=footnote, is_stacked=True)] if rows else []
 
 
 def quality_blocks(voice: Voice) -> list[Block]:
-    words = {"holds": "as good", "worse": "worse", "unknown": "unsure"}
+    words = {"holds": "as good", "worse": "worse", "unknown": "cannot tell"}
     scopes = _scopes_of([c.quality.tests for c in shown_comparisons(voice) if c.quality])
     rows: list[list[Text]] = [
         [
@@ -83,10 +86,16 @@ def quality_blocks(voice: Voice) -> list[Block]:
         if (quality := comparison.quality)
     ]
     footnote = (
-        "In percentage points, over the tasks that are graded in both arms. Work counts as good if the range rules out "
-        f"a loss of {100 * voice.study.manifest.quality_margin:g} points."
+        "Only tasks that are graded in both arms count. From 90% to 85% is 5 points less. The work is as good if the "
+        f"range rules out a loss of {100 * voice.study.manifest.quality_margin:g} points."
     )
-    headers = ["Comparison", "The work", "Difference", *scopes.values(), f"{voice.noun.capitalize()} of a success"]
+    headers = [
+        "Comparison",
+        "The work",
+        "Difference in points",
+        *scopes.values(),
+        f"{voice.noun.capitalize()} per pass",
+    ]
     table = Table(headers, rows, (0, 1, len(headers) - 1), footnote=footnote, is_stacked=True)
     return [Heading("Was the work as good?"), table] if rows else []
 
@@ -97,7 +106,7 @@ def remarks(voice: Voice) -> list[Block]:
     is_repeated = len({(run.setting, run.arm, run.task) for run in kept}) < len(kept)
     items: list[Text] = [
         [
-            Strong("The ranking changes. " if change.reverses else "The gap changes. "),
+            Strong("The ranking changes. " if change.reverses else "The difference changes. "),
             _reordered(voice, change, is_repeated),
         ]
         for change in results.reorderings
@@ -105,7 +114,8 @@ def remarks(voice: Voice) -> list[Block]:
     if not items and any(comparison.metric in BASES for comparison in results.comparisons):
         whose = " of the pairs that are compared" * (len(voice.study.arms) > MOST_ARMS_PAIRED)
         items.append(
-            f"No lead of over {percent(LEVEL)} in the totals{whose} reverses without pauses or with tasks run alone."
+            f"In the totals{whose}, no arm that leads by over {percent(LEVEL)} would fall behind without pauses, or if "
+            "each task had run alone."
         )
     items += [claim_sentence(voice, claim) for claim in results.claims]
     items += [
@@ -132,7 +142,7 @@ def claim_sentence(voice: Voice, claim: JudgedClaim) -> str:
         "inconclusive": "fits the runs, but they do not prove it",
     }[claim.standing]
     if claim.standing == "outside" and (measured.total_ratio or 1) < claim.ratio < 1:
-        standing = "is outdone by the runs"
+        standing = "understates the saving"
     test = measured.tests.get(measured.scope)
     within = f" ({relative_span(test, claim.metric)} {SCOPES[measured.scope]})" if test else ""
     return f"{subject} {standing}: it {voice.takes(measured)}{within}."
@@ -155,15 +165,15 @@ def arms_table(voice: Voice) -> Table:
         "Arm",
         "Runs",
         "Total",
-        "Median",
-        *(["Passed", "Pass rate, 95% interval", "For each pass"] if is_graded else []),
+        "Median run",
+        *(["Passed", "Range of the pass rate", "Per pass"] if is_graded else []),
     ]
     footnote = f"{voice.noun.capitalize()}, over all runs{', failed ones included' if is_graded else ''}."
     if any(0 < arm.graded < arm.runs for arm in arms):
-        footnote += " Passed and per pass cover only the runs whose outcome is known."
+        footnote += " “Passed” and “Per pass” cover only the graded runs."
     if is_projected:
         footnote += f" A month is 30 days of {voice.study.manifest.tasks_per_day:g} such tasks."
-    return Table(headers + (["A month"] if is_projected else []), rows, footnote=footnote, is_stacked=is_graded)
+    return Table(headers + (["Per month"] if is_projected else []), rows, footnote=footnote, is_stacked=is_graded)
 
 
 def statistics_tables(voice: Voice, comparisons: list[Comparison]) -> list[Block]:
@@ -186,13 +196,16 @@ def statistics_tables(voice: Voice, comparisons: list[Comparison]) -> list[Block
         ]
         for c in comparisons
     ]
-    holm = f"Holm's correction is over {counted(len(comparisons), 'comparison')}, and the corrected p decides."
+    holm = (
+        "p is how often equal arms would differ this much by chance. The corrected p decides: it allows for "
+        f"{counted(len(comparisons), 'comparison')} (Holm's method), and must be under 0.05."
+    )
     typical = (
         "These decide nothing. The typical task is the geometric mean of the tasks' ratios. Wilcoxon's exact "
         "signed-rank test is on the differences of the tasks' medians."
     )
     first = ["Comparison", "Scope", "Ratio of totals", "95% interval", "p", "Corrected p"]
-    second = ["Comparison", "Typical task", "95% interval", "Tasks where lower", "Wilcoxon p", "Corrected p"]
+    second = ["Comparison", "Ratio on a typical task", "95% interval", "Tasks where lower", "Wilcoxon p", "Corrected p"]
     return [
         *([Table(first, deciding, (0, 1), footnote=holm, is_stacked=True)] if deciding else []),
         Table(second, describing, footnote=typical, is_stacked=True),
@@ -212,7 +225,7 @@ def _per_success(voice: Voice, comparison: Comparison) -> str:
     if comparison.costs_per_success is None:
         return UNKNOWN
     own, other, test = comparison.costs_per_success
-    amounts = " against ".join("no success" if each is None else voice.amount(each, places=3) for each in (own, other))
+    amounts = " against ".join("no pass" if each is None else voice.amount(each, places=3) for each in (own, other))
     return f"{amounts} ({relative_span(test, comparison.metric)})" if test else amounts
 
 
@@ -239,7 +252,7 @@ def _overview(voice: Voice) -> list[Block]:
         if (test := shown.tests.get(shown.scope))
     ]
     caption = "Left of the line, the arm took less. Each bar is the range that decides its conclusion."
-    return [forest(f"Total {voice.noun}, with its 95% interval", rows, None, caption)] if rows else []
+    return [forest(f"Total {voice.noun}, with its range", rows, None, caption)] if rows else []
 
 
 def _reordered(voice: Voice, change: Reordering, is_repeated: bool) -> str:
@@ -253,10 +266,10 @@ def _reordered(voice: Voice, change: Reordering, is_repeated: bool) -> str:
         if (own, other) == change.totals["cost_usd"]:
             continue
         if lead == 0:
-            outcome = "they are level"
+            outcome = "they cost about the same"
         elif lead == -as_run:
             outcome = "the order reverses"
         else:
             outcome = f"{arm} {'still ' * (lead == as_run)}totals {'more' if lead > 0 else 'less'}"
-        sentences.append(f"{basis.capitalize()} {outcome}: {usd(own)} and {usd(other)}.")
+        sentences.append(f"{basis.capitalize()}, {outcome}: {usd(own)} and {usd(other)}.")
     return " ".join(sentences)

@@ -36,7 +36,7 @@ _NOUNS = {
     "paced_usd": "cost without pauses",
     "isolated_usd": "cost if each task had run alone",
     "token_equiv": "token equivalents",
-    "wall_ms": "wall time",
+    "wall_ms": "time taken",
     "total_tokens": "tokens",
     "context_tokens": "input tokens",
 }
@@ -141,7 +141,7 @@ class Voice:
         if comparison.conclusion == "trade-off":
             return f"trade-off: {cost}, but better work"
         is_doubted = comparison.quality is not None and comparison.quality.label == "unknown"
-        return f"{cost}; quality unsure" if is_doubted and comparison.label in ("cheaper", "same") else cost
+        return f"{cost}; quality unproven" if is_doubted and comparison.label in ("cheaper", "same") else cost
 
     def takes(self, comparison: Comparison) -> str:
         """Such as `cost 7% less than cli`."""
@@ -171,7 +171,7 @@ def undone_by_holm(comparison: Comparison) -> str | None:
     tests = [test for test in comparison.tests.values() if test.ratio.excludes(1) and not test.is_significant]
     if not tests or comparison.label != "unknown":
         return None
-    return "among several comparisons, one range can miss “no difference” by luck, so this is no proof"
+    return "the study makes several comparisons, and one of several can look this clear by luck, so it is no proof"
 
 
 def grades(quality: Quality) -> str:

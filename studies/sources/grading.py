@@ -28,7 +28,7 @@ def graded(study: Study, runs: list[Run]) -> list[Run]:
             hint = f"the arms are {', '.join(study.arms)}" if note.arm else suggest(note.task, study.tasks_of(runs))
             raise InputError(
                 f"{study.path.name}: runs[{number}]: no run is {f'arm {note.arm!r} ' if note.arm else ''}on task "
-                f"{note.task!r}{f', rep {note.rep}' if note.rep else ''}; {hint}"
+                f"{note.task!r}{f', repeat {note.rep}' if note.rep else ''}; {hint}"
             )
         facts = note.model_dump(include={"passed", "discarded", "note"}, exclude_none=True)
         for run in noted:

@@ -70,8 +70,8 @@ def _numbered(runs: list[Run]) -> list[Run]:
         rep = run.rep if run.place.is_numbered else next(n for n in numbers[cell] if (*cell, n) not in named)
         if twin := named.get((*cell, rep)):
             raise InputError(
-                f"{twin.place.origin} and {run.place.origin} are both rep {rep} of arm {run.arm!r} on task "
-                f"{run.task!r}; give them different reps or settings"
+                f"{twin.place.origin} and {run.place.origin} are both repeat {rep} of arm {run.arm!r} on task "
+                f"{run.task!r}; give each its own `rep` or `setting`"
             )
         named[*cell, rep] = replace(run, rep=rep)
     return list(named.values())

@@ -34,7 +34,10 @@ def test_the_demo_is_marked_as_simulated_tells_its_story_and_touches_no_store(tm
     visit.open_folds()
     text = visit.text()
     assert "simulated" in text
-    assert "Without pauses the order reverses: $1.10 and $1.31. If each task had run alone they are level" in text
+    assert (
+        "Without pauses, the order reverses: $1.10 and $1.31. If each task had run alone, they cost about the same"
+        in text
+    )
     assert "ran 8 forbidden calls" in text
     assert (visit.requests, visit.overflowing(), visit.broken_links()) == ([], [], [])
     assert "simulated" in (tmp_path / "demo-usage.html").read_text()
@@ -50,15 +53,15 @@ def test_the_same_inputs_give_the_same_bytes_in_another_folder_and_store(tmp_pat
     order = [
         "verdict",
         "could change",
-        "paste",
+        "a post",
         "each task",
         "Which tools",
-        "paced",
+        "cache warm",
         "go wrong",
-        "cohort",
+        "versions and settings",
         "discarded",
         "limits",
-        "provenance",
+        "made from",
     ]
     headings = re.findall(r"(?:^## |<h2[^>]*>)([^<\n]+)", first, re.MULTILINE)
     assert [next(word for word in order if word in heading) for heading in headings] == order

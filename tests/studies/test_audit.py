@@ -121,7 +121,8 @@ def test_a_saving_with_a_failure_says_how_much_worse_the_work_may_be(tmp_path):
     write_sessions(tmp_path, index_T8=working(opening("index", "T8"), "T8", "I gave up."))
     (tmp_path / "study.toml").write_text(SESSIONS)
     said = " ".join(costreplay("compare", tmp_path / "study.toml", "--strict").stdout.split())
-    assert "index passed 7 of 8 runs, against 8 of 8 for base. It may pass up to 53 points less." in said
+    assert "index passed 7 of 8 runs, against 8 of 8 for base. More graded runs are needed" in said
+    assert "in 100 runs, it might fail up to 53 more than base." in said
 
 
 def test_arms_in_blocks_and_too_few_tasks(tmp_path):

@@ -112,7 +112,7 @@ def test_names_in_another_letter_case_are_one_name_and_a_repeated_run_is_refused
     write_table(tmp_path, rows)
     assert [(arm["arm"], arm["runs"]) for arm in results(tmp_path, TABLE)["arms"]] == [("base", 2), ("new", 1)]
     write_table(tmp_path, [*rows, rows[0]])
-    with pytest.raises(InputError, match="both rep 1 of arm 'base'"):
+    with pytest.raises(InputError, match="both repeat 1 of arm 'base'"):
         results(tmp_path, TABLE)
 
 

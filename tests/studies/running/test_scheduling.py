@@ -215,7 +215,7 @@ def test_nothing_of_the_manifest_runs_before_the_user_agrees(study):
     command = ["study", "run", study.path, "--client", study.client]
     shown = costreplay(*command, "--dry-run").stdout
     assert [f"setup of a: touch {study.marker}" in shown, "at most $100.00" in shown] == [True, True]
-    assert shown.count("--strict-mcp-config") == 8
+    assert (shown.count("--strict-mcp-config"), "Is told     Be brief." in shown) == (8, True)
     assert "Nothing was run" in costreplay(*command, stdin="n\n", status=1).stderr
     assert "--yes" in costreplay(*command, stdin="", status=2).stderr
     assert "no run has finished" in costreplay("compare", study.path, status=2).stderr
