@@ -141,7 +141,7 @@ def _print_tables(result: "Probe") -> None:
         say()
         say(f"Tokens are an estimate: {result.token_estimate}.")
         say(f"Dollars are what loading all the tools adds to one request to {result.model}.")
-        say("Most requests pay the cache read. The first, and any after a cache miss, pay a write.")
+        say("Most requests pay the cache read. The first, and each cache miss, pay a write.")
 
 
 def _dollars(cost: "Cost | None") -> list[str]:

@@ -1,6 +1,7 @@
 """The manual's examples work as written, and its links lead somewhere."""
 
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,19 @@ def test_the_manuals_manifest_and_price_file_are_valid():
     book = PriceBook(blocks("prices.md")[0][2])
     book.check()
     assert book.cost("our-gateway-model", Used(read=1e6)) == pytest.approx(0.3)
+
+
+def test_the_verdict_that_the_manual_explains_is_the_one_on_the_guides_table(tmp_path):
+    guide = (ROOT / "docs/guides/analyse-existing-results.md").read_text()
+    (tmp_path / "runs.csv").write_text(textwrap.dedent(re.findall(r"```csv runs.csv\n(.*?) *```", guide, re.DOTALL)[0]))
+    printed = " ".join(costreplay("compare", tmp_path / "runs.csv").stdout.split())
+    assert " ".join(blocks("verdicts.md")[0][2].split()) in printed
+
+
+def test_the_manuals_manifest_for_running_is_valid_with_its_judge():
+    text = "".join(text for language, _, text in blocks("running.md") if language == "toml")
+    manifest = parse_toml(text, Manifest, "running.md")
+    assert (list(manifest.arms), manifest.run.judge.model) == (["plain", "index"], "claude-sonnet-4-6")
 
 
 def anchors(page):

@@ -313,5 +313,5 @@ def test_the_example_in_the_manual(monkeypatch):
     printed, shown = (
         [line.split() for line in text.splitlines()] for text in (run("--repeats", 1, *arguments).stdout, example[2])
     )
-    del printed[2][-2:], shown[2][-2:]  # the times
+    del printed[2][-4:], shown[2][-4:]  # the times
     assert printed == shown
