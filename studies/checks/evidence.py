@@ -19,11 +19,14 @@ _IN_WORDS = {"same": "the two would be about the same", "unknown": "no differenc
     "One unusual task decides the result",
     "no task is both unlike the others and decides a result",
     "Add more tasks like it, or quote the result with and without it.",
+    looks_for="A task whose result is far from the others', and without which the verdict on cost changes. Far means "
+    "more than chance explains (a t test, with p × tasks under 0.05). It is skipped in a study by size.",
+    counts="tasks, which is 1",
 )
 def one_task(scope: Scope) -> Iterator[Fault]:
     comparisons = [comparison for comparison in _over_tasks(scope) if comparison.tasks >= 3 and comparison.tests]
     if not comparisons:
-        raise LacksDataError("no comparison has three tasks and an interval")
+        raise LacksDataError("no comparison has three tasks and a range")
     for comparison in comparisons:
         logs = [(pair, log) for pair in comparison.pairs if (log := pair.log_ratio) is not None]
         p_values = outlier_p_values([log for _, log in logs]) if len(logs) >= 3 else []
@@ -45,6 +48,9 @@ def one_task(scope: Scope) -> Iterator[Fault]:
     "The study is too small to settle the question",
     "the study was large enough for its conclusion",
     "`costreplay study plan` says how many tasks and repeats it needs, and what they would cost.",
+    looks_for="A comparison with too few runs for a range. Also one with no clear difference, and too few tasks to "
+    "show the vendor's claim or a saving of 20%. It is skipped in a study by size.",
+    counts="tasks to add",
 )
 def underpowered(scope: Scope) -> Iterator[Fault]:
     comparisons = [comparison for comparison in _over_tasks(scope) if comparison.pairs]
@@ -54,7 +60,7 @@ def underpowered(scope: Scope) -> Iterator[Fault]:
         names = f"{scope.label(comparison.arm)} with {scope.label(comparison.against)}"
         if not comparison.tests:
             message = (
-                f"The comparison of {names} has {counted(comparison.tasks, 'task')}. An interval needs {FEWEST_TASKS} "
+                f"The comparison of {names} has {counted(comparison.tasks, 'task')}. A range needs {FEWEST_TASKS} "
                 "tasks with a figure above zero, or repeats of nearly every task in both arms."
             )
             yield Fault("warning", comparison.arm, None, max(FEWEST_TASKS - comparison.tasks, 1), message)

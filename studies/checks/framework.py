@@ -71,10 +71,16 @@ class Check(NamedTuple):
     passes_if: Public
     remedy: Public
     find: Callable[[Scope], Iterable[Fault]]
+    # For docs/audit.md. `counts` follows "the number of".
+    looks_for: Public
+    counts: Public
+    blocks: Public
 
 
-def check(name: str, title: str, passes_if: str, remedy: str) -> Callable[[Callable[[Scope], Iterable[Fault]]], Check]:
-    return lambda find: Check(name, title, passes_if, remedy, find)
+def check(
+    name: str, title: str, passes_if: str, remedy: str, *, looks_for: str, counts: str, blocks: str = "never"
+) -> Callable[[Callable[[Scope], Iterable[Fault]]], Check]:
+    return lambda find: Check(name, title, passes_if, remedy, find, looks_for, counts, blocks)
 
 
 def needing(runs: Iterable[Run], has_data: Callable[[Run], object], otherwise: str | LacksDataError) -> list[Run]:

@@ -23,6 +23,10 @@ _TOLERATED_GAP_USD, _TOLERATED_GAP_SHARE = 0.015, 0.05
     "Some runs failed their task",
     "every graded run passed",
     "Read the runs under “Where did each arm go wrong?”, and quote the cost of a pass beside the totals.",
+    looks_for="An arm whose work is worse, by more than chance explains. Single failures are notes, or warnings where "
+    "they may explain a saving.",
+    counts="runs that failed",
+    blocks="if an arm's work is worse, unless it is more expensive too",
 )
 def incomplete(scope: Scope) -> Iterator[Fault]:
     metric, comparisons = scope.study.metric, scope.on(scope.study.metric)
@@ -71,7 +75,10 @@ def _worse(scope: Scope, comparison: Comparison) -> Fault:
     "truncated",
     "Some runs were cut short",
     "no run was cut short, and no ranking was empty",
-    "Raise the limit and run them again: the cost of a run that was cut short is only a floor.",
+    "Raise the limit and run them again: the cost of a run that was cut short is only a lower bound.",
+    looks_for="Runs that a budget, a limit, an error or an interruption stopped. Also runs with no result, or with an "
+    "empty ranking.",
+    counts="runs",
 )
 def truncated(scope: Scope) -> Iterator[Fault]:
     known = needing(
@@ -92,8 +99,12 @@ def truncated(scope: Scope) -> Iterator[Fault]:
 @check(
     "grader-suspect",
     "The grading may be wrong",
-    "no task was failed by every run, and no arm scored a clean zero",
+    "no task was failed by every run, and every arm chose a needed server at least once",
     "Read the answers: the check, the labels or the harness is likelier to be wrong than every run.",
+    looks_for="A task that every arm ran and every run failed. Also an arm that never chose a server that its tasks "
+    "need (`gold`).",
+    counts="runs",
+    blocks="if an arm never chose a needed server",
 )
 def grader_suspect(scope: Scope) -> Iterator[Fault]:
     scores = [(row.arm, row.hits, row.runs) for row in measure_selection(scope.alone)]
@@ -112,7 +123,7 @@ def grader_suspect(scope: Scope) -> Iterator[Fault]:
     for arm, hits, runs in scores:
         if hits == 0:
             message = (
-                f"{scope.label(arm)} chose a gold server in none of {counted(runs, 'run')}. A clean 0% is likely a "
+                f"{scope.label(arm)} chose a needed server in none of {counted(runs, 'run')}. Exactly 0% is likely a "
                 "harness fault: tools never shown to the model, or names that differ from the labels."
             )
             yield Fault("blocking", arm, None, runs, message)
@@ -123,6 +134,10 @@ def grader_suspect(scope: Scope) -> Iterator[Fault]:
     "Runs are missing",
     "every arm ran every task equally often",
     "Run or price what is missing. Until then, a task that an arm lacks leaves that arm's comparisons.",
+    looks_for="Tasks that an arm did not run, or repeated less often than the others. A run with no known figure, "
+    "such as an unpriced one, counts as missing.",
+    counts="runs that are missing",
+    blocks="if an arm's share of runs with no figure is over 25 points above another's",
 )
 def missing_runs(scope: Scope) -> Iterator[Fault]:
     metric = scope.study.metric
@@ -162,6 +177,9 @@ def missing_runs(scope: Scope) -> Iterator[Fault]:
     "Reported and recomputed costs disagree",
     "what the client reported agrees with the recomputed cost, or differs for a known reason",
     "Look for a missing subagent file, a snapshot taken at the wrong moment, or a price that the client overrides.",
+    looks_for="A run whose reported and recomputed costs are over 5% and 1.5 cents apart, with no known cause. Also a "
+    "total that was reset between two snapshots.",
+    counts="runs",
 )
 def unreconciled(scope: Scope) -> Iterator[Fault]:
     both = needing(

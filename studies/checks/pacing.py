@@ -24,6 +24,9 @@ _MOST_NAMED = 8
     "A pause cost a run money",
     "no pause expired a run's cache",
     "Run tasks back to back, inside the cache's lifetime, or quote the figures without pauses.",
+    looks_for="A pause that was long enough to expire a run's cache, so that the run paid to rebuild it.",
+    counts="pauses",
+    blocks="if pauses alone reverse the order of two arms' totals",
 )
 def idle_rebuild(scope: Scope) -> Iterator[Fault]:
     timed = needing(scope.runs, lambda run: run.pacing.is_timed, "the runs have no timed requests")
@@ -41,9 +44,11 @@ def idle_rebuild(scope: Scope) -> Iterator[Fault]:
 
 @check(
     "carry-over",
-    "A task started on unequal footing",
-    "each task started on the same footing in every arm: fresh, or after earlier tasks",
-    "Give every task a fresh session in every arm, or quote the figures for each task run alone.",
+    "A task started fresh in only some arms",
+    "each task started the same way in every arm: fresh, or after earlier tasks",
+    "Give every task a fresh session in every arm, or quote the cost if each task had run alone.",
+    looks_for="A task that ran in a fresh session in one arm, and after earlier tasks in another.",
+    counts="runs",
 )
 def carry_over(scope: Scope) -> Iterator[Fault]:
     for task, runs in by_task(needing(scope.kept, lambda run: run.figures.requests, _NO_REQUESTS)).items():
@@ -70,7 +75,11 @@ def carry_over(scope: Scope) -> Iterator[Fault]:
     "cache-opening",
     "Some runs started on a warmer cache",
     "the arms' sessions started equally warm",
-    "Give every run a cold cache, or quote the figures for each task run alone (`isolated_usd`).",
+    "Give every run a cold cache, or quote the cost if each task had run alone (`isolated_usd`).",
+    looks_for="Arms, or single tasks, whose sessions started with unequal shares of their context in the cache. It "
+    "counts if the shares are 30 points apart, or the difference is worth a quarter of the control's cost, "
+    "or it changes the verdict.",
+    counts="runs",
 )
 def cache_opening(scope: Scope) -> Iterator[Fault]:
     openers = needing(scope.kept, lambda run: run.pacing.cache_state in ("cold", "shared"), _NO_REQUESTS)
@@ -130,8 +139,11 @@ def _cost(runs: list[Run]) -> float:
 @check(
     "arm-order",
     "The order of runs was not balanced",
-    "the arms were interleaved, and tasks that share a session came in the same order",
+    "the arms took turns, and tasks that share a session came in the same order",
     "Rotate the arms from task to task, and keep one order of tasks.",
+    looks_for="An arm, or a group of arms, that finished before the rest began. Also tasks that share a session, and "
+    "came in different orders.",
+    counts="arms, or of tasks out of order",
 )
 def arm_order(scope: Scope) -> Iterator[Fault]:
     timed = needing(scope.kept, lambda run: run.pacing.started_at, "the runs have no start times")
@@ -143,9 +155,7 @@ def arm_order(scope: Scope) -> Iterator[Fault]:
         raise LacksDataError("fewer than two arms have more than one run")
     if len(blocks := _blocks(repeated)) > 1:
         names = [" with ".join(map(scope.label, block)) for block in blocks]
-        message = (
-            f"The arms ran in blocks: {', then '.join(names)}. Whatever drifted meanwhile is mixed up with the arm."
-        )
+        message = f"The arms ran in blocks: {', then '.join(names)}. Any change over time looks like an arm's effect."
         yield Fault("note", None, None, len(repeated), message)
     reference = scope.study.control if scope.study.control in arms else blocks[0][0]
     places = {task: place for place, task in enumerate(tasks_of(arms[reference]))}
@@ -182,8 +192,8 @@ def _rivals_overtaken_without_pauses(scope: Scope) -> dict[str, str]:
     for comparison in as_run:
         pair = (comparison.arm, comparison.against)
         if comparison.gap * paced.get(pair, 0) < 0:
-            dearer, rival = pair if comparison.gap > 0 else reversed(pair)
-            rivals.setdefault(dearer, []).append(scope.label(rival))
+            costlier, rival = pair if comparison.gap > 0 else reversed(pair)
+            rivals.setdefault(costlier, []).append(scope.label(rival))
     return {arm: listed(names, _MOST_NAMED) for arm, names in rivals.items()}
 
 

@@ -39,6 +39,11 @@ _REMEDIES = {
     "The runs did not all have the same versions and settings",
     "the runs of a setting had one model, client version, cache lifetime and set of built-in tools",
     "Pin the model and the client, and run the odd ones again; or put them in a setting of their own.",
+    looks_for="Runs with another model, client version, cache lifetime or set of built-in tools than most. It accepts "
+    "the model of an arm that is named after it or gives it as `model`, and the tools that an arm of `study "
+    "run` sets. Arms that differ by client are checked apart.",
+    counts="runs",
+    blocks="for another model, or two clients in one arm",
 )
 def cohort_mismatch(scope: Scope) -> Iterator[Fault]:
     clients = {arm: {run.setup.client for run in runs} - {None} for arm, runs in by_arm(scope.kept).items()}
@@ -89,7 +94,10 @@ def _mismatches(scope: Scope) -> Iterator[Fault]:
     "prompt-mismatch",
     "A prompt differed between arms",
     "each task's first prompt was identical in every arm",
-    "Keep each prompt in a file, and paste it unchanged into every arm.",
+    "Keep each prompt in a file, and send it unchanged in every arm.",
+    looks_for="A task whose first prompt differs between runs.",
+    counts="runs",
+    blocks="unless only the spacing differs",
 )
 def prompt_mismatch(scope: Scope) -> Iterator[Fault]:
     if all(run.place.is_driven for run in scope.runs):
@@ -113,6 +121,8 @@ def prompt_mismatch(scope: Scope) -> Iterator[Fault]:
     "An index was stale",
     "no index was over 24 hours old at preflight",
     "Rebuild the index, then run the tasks again.",
+    looks_for="An index that was over 24 hours old when `study preflight` recorded it.",
+    counts="indexes",
 )
 def stale_index(scope: Scope) -> Iterator[Fault]:
     preflights = {arm: preflight for arm, preflight in scope.study.preflights.items() if preflight.indexes}

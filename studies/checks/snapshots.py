@@ -13,7 +13,10 @@ _MOST_NAMED = 4
     "same-screen",
     "One /cost screen ends two tasks",
     "no /cost screen ends two tasks",
-    "Paste the right screen under the wrong label, or replace its file. `costreplay snapshots` lists the pastes.",
+    "Record the right screen with the same arm and task, or replace its file. `costreplay snapshots` lists them.",
+    looks_for="One `/cost` screen that is recorded as the end of two tasks.",
+    counts="runs",
+    blocks="if the metric is `reported_usd`",
 )
 def same_screen(scope: Scope) -> Iterator[Fault]:
     yield from _faults(scope, "blocking" if _is_compared(scope) else "warning", is_same_screen=True)
@@ -23,7 +26,10 @@ def same_screen(scope: Scope) -> Iterator[Fault]:
     "snapshot-gap",
     "A task's snapshots do not settle its cost",
     "every task's start and end could be told from the snapshots",
-    "Give the task both snapshots. If another task's screen is right for it, paste or copy that under its name.",
+    "Give the task both snapshots. If another task's screen is right for it, record or copy that under its name.",
+    looks_for="A task whose start or end cannot be told from the snapshots. It is only a note, unless the metric is "
+    "`reported_usd`.",
+    counts="runs",
 )
 def snapshot_gap(scope: Scope) -> Iterator[Fault]:
     yield from _faults(scope, "warning" if _is_compared(scope) else "note", is_same_screen=False)
@@ -56,4 +62,4 @@ def _has_snapshots(run: Run) -> bool:
 
 
 def _name(run: Run) -> str:
-    return run.task if run.rep == 1 else f"{run.task} (rep {run.rep})"
+    return run.task if run.rep == 1 else f"{run.task} (repeat {run.rep})"

@@ -18,6 +18,8 @@ _EDITS = ("native-edit", "bash-edit")
     "A JSON block is missing",
     "every subagent and judge ended with its JSON block",
     "Keep the run as it is: the failure is a result. Ask a judge again, once, for the block alone.",
+    looks_for="A paired subagent or a judge that ended without its JSON block.",
+    counts="runs",
 )
 def parse_failure(scope: Scope) -> Iterator[Fault]:
     subagents = needing(
@@ -36,6 +38,8 @@ def parse_failure(scope: Scope) -> Iterator[Fault]:
     "A self-report is wrong",
     "each subagent's own count of its tool calls is right",
     "Use the transcript's count, as every figure here does.",
+    looks_for="A subagent whose own count of its tool calls differs from its transcript.",
+    counts="runs",
 )
 def self_report(scope: Scope) -> Iterator[Fault]:
     reporting = needing(
@@ -54,6 +58,10 @@ def self_report(scope: Scope) -> Iterator[Fault]:
     "The runs could affect each other",
     "no judge used tools, no two arms edited one tree at once, and paired subagents started together",
     "Give the judge no tools, keep paired tasks read-only, and start both subagents in one message.",
+    looks_for="A judge that used tools, paired subagents that were not started in one message, and edits while "
+    "another arm worked in the same folder.",
+    counts="runs",
+    blocks="for edits",
 )
 def side_effects(scope: Scope) -> Iterator[Fault]:
     timed = needing(scope.kept, lambda run: run.setup.tree and run.pacing.started_at and run.pacing.ended_at, _NO_PLACE)

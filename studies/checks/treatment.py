@@ -25,6 +25,10 @@ _MAY_SEARCH_TEXT = re.compile(r"grep|search(?!_?(?:graph|symbol))|pattern|regex|
     "no forbidden call ran",
     "Add deny rules to the arm's settings, and run it again. A rule misses other spellings, such as `git grep` or "
     "a full path.",
+    looks_for="Forbidden calls that ran, with the deny rules that would have stopped them. A command is forbidden if "
+    "any part of it is.",
+    counts="calls",
+    blocks="always",
 )
 def leak(scope: Scope) -> Iterator[Fault]:
     study = scope.study
@@ -57,8 +61,10 @@ def leak(scope: Scope) -> Iterator[Fault]:
 @check(
     "not-allowed",
     "Calls were denied that no arm was forbidden",
-    "no call was denied for want of a permission",
+    "no call was denied because it lacked permission",
     "Add those tools to `allow`, or list them under `forbid` if they are meant to be denied.",
+    looks_for="In `study run`, calls that were denied only because `allow` does not list them.",
+    counts="calls",
 )
 def not_allowed(scope: Scope) -> Iterator[Fault]:
     driven = needing(
@@ -87,6 +93,8 @@ def not_allowed(scope: Scope) -> Iterator[Fault]:
     "The study's own rules excuse forbidden calls",
     "the study's own rules excuse no forbidden call",
     "Say so beside the result, or keep those calls forbidden with a split bucket, such as `bash-search/awk`.",
+    looks_for="Calls that the default rules would forbid, and that the study's own `rules` do not.",
+    counts="calls",
 )
 def rules_moved(scope: Scope) -> Iterator[Fault]:
     study = scope.study
@@ -97,11 +105,11 @@ def rules_moved(scope: Scope) -> Iterator[Fault]:
         ran = [call for call in excused if call.has_run] or excused
         calls = [(call.run.work.calls or [])[call.position] for call in ran]
         runs, costs = [call.run for call in ran], [call.carry_usd for call in calls]
-        effect = f"would be a leak in {listed(tasks_of(runs), 8)}" if ran[0].has_run else "would be attempts"
+        effect = f"would be forbidden calls in {listed(tasks_of(runs), 8)}" if ran[0].has_run else "would be attempts"
         message = (
             f"The study's own rules take {counted(len(ran), 'call')} of {scope.label(arm)} out of "
             f"{listed(list(study.manifest.arm(arm).forbid))}, which it was forbidden. "
-            f"By the default rules, that {effect}."
+            f"By the default rules, those {effect}."
         )
         yield Fault(
             "warning" if ran[0].has_run else "note",
@@ -120,6 +128,9 @@ def rules_moved(scope: Scope) -> Iterator[Fault]:
     "An arm could not search for a string",
     "every arm had some way to search for a string",
     "Give the arm a text search, or it will miss string literals and look cheap for it.",
+    looks_for="An arm with no Grep, no shell search, and no server tool whose name suggests a text search. It goes by "
+    "names, so it can miss a tool that searches text without saying so.",
+    counts="runs",
 )
 def no_search_path(scope: Scope) -> Iterator[Fault]:
     listing = needing(
@@ -142,6 +153,10 @@ def no_search_path(scope: Scope) -> Iterator[Fault]:
     "Some runs never called their server",
     "every run called its arm's server",
     "Say in the arm's instructions when to use the server and run it again, or publish how often it was used.",
+    looks_for="Runs that never called their arm's server. It says whether the model had to fetch the descriptions of "
+    "the server's tools first (deferred schemas).",
+    counts="runs",
+    blocks="if no run of the arm called it",
 )
 def server_unused(scope: Scope) -> Iterator[Fault]:
     study = scope.study
@@ -168,6 +183,9 @@ def server_unused(scope: Scope) -> Iterator[Fault]:
     "A server or tool was not there",
     "every server was there, and every tool that was called exists",
     "Check with /mcp that the server is connected and lists its tools, then run those tasks again.",
+    looks_for="A server that failed, offered no tools or dropped out. Also a call to a tool that does not exist.",
+    counts="runs",
+    blocks="if a server was missing",
 )
 def server_unavailable(scope: Scope) -> Iterator[Fault]:
     known = needing(
@@ -205,9 +223,13 @@ def server_unavailable(scope: Scope) -> Iterator[Fault]:
 
 @check(
     "instruction-bleed",
-    "The control read the treatment's instructions",
-    "the control's instructions name no treatment's server or tools",
-    "Move the checkout out from under that file, give its rule to the treatment alone, and run the control again.",
+    "The control read another arm's instructions",
+    "the control's instructions name no other arm's server or tools",
+    "Move the checkout out from under that file, give its rule only to the other arm, and run the control again.",
+    looks_for="Instructions that the control loaded, and that name another arm's server or its tools. It misses "
+    "instructions that describe a server without naming it.",
+    counts="files",
+    blocks="always",
 )
 def instruction_bleed(scope: Scope) -> Iterator[Fault]:
     study, control = scope.study, scope.study.control
@@ -243,7 +265,7 @@ def instruction_bleed(scope: Scope) -> Iterator[Fault]:
         files = counted(len({path for path, _, _ in named}), "file")
         message = (
             f"The control, {scope.label(control)}, loaded {files} of instructions naming "
-            f"{listed(list(dict.fromkeys(server for _, server, _ in named)))}, so it got part of the treatment."
+            f"{listed(list(dict.fromkeys(server for _, server, _ in named)))}, so it had part of another arm's setup."
         )
         detail = f"See {listed(list(dict.fromkeys(path for path, _, _ in named)))}."
         examples = tuple(dict.fromkeys(line for _, _, line in named))[:_EXAMPLES]
@@ -278,12 +300,12 @@ def _loading(runs: list[Run], servers: list[str]) -> tuple[str, str]:
     cohorts = [run.setup.cohort for run in runs if run.setup.cohort and run.setup.cohort.tools]
     load = "Load the server's tools from the start, with `ENABLE_TOOL_SEARCH=false`, and run the arm again."
     if any(_tools_of(server, cohort.deferred_tools or set()) for cohort in cohorts for server in servers):
-        return " Its schemas were deferred: the model had to fetch them before it could call anything.", load
+        return " Its tool descriptions were deferred: the model had to fetch them before any call.", load
     if cohorts and not any(_tools_of(server, cohort.tools) for cohort in cohorts for server in servers):
         return " None of its tools was offered.", "Check the server's name under `servers`, and that it starts."
     if any(cohort.deferred_tools is None and "ToolSearch" in cohort.tools for cohort in cohorts):
-        return " ToolSearch was on, so its schemas may have been deferred.", load
-    return " Its schemas were loaded, not deferred." * bool(cohorts), ""
+        return " ToolSearch was on, so its tool descriptions may have been deferred.", load
+    return " Its tool descriptions were loaded, not deferred." * bool(cohorts), ""
 
 
 def _trouble_with(run: Run, server: str) -> str | None:
