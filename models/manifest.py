@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, cast
 from pydantic import Field, model_validator
 
 from .documents import Section, suggest
-from .run_settings import Limits, RunSettings, Text, Texts, Treatment
+from .run_settings import Limits, RunSettings, Text, Texts, Treatment, optional
 
 
 def _one_or_all(value: Any) -> list[Any]:
@@ -16,6 +16,9 @@ def _one_or_all(value: Any) -> list[Any]:
 
 
 NameOrNumber = Annotated[str, Field(coerce_numbers_to_str=True)]
+
+_PASSED = "True or false; or a count, such as `3/5` or `3 of 5`."
+_TOTAL = "With it, `passed` is a count out of this. The share is the score, and a pass is all of them."
 
 _KEYS_BY_KIND = {
     "sessions": {"snapshots"},
@@ -30,53 +33,66 @@ _KEYS_BY_KIND = {
 
 
 class Columns(Section):
-    """Our name for a column = the table's name for it, or a dotted path. One that has our name needs no entry."""
+    """`columns = { … }`: each key's value is the table's name for that column, or a dotted path into nested values.
 
-    arm: Text | None = None
-    task: Text | None = None
-    rep: Text | None = None
-    setting: Text | None = None
-    kind: Text | None = Field(default=None, description="The kind of task.")
-    passed: Text | None = Field(default=None, description="True or false, or a count out of `total`.")
-    total: Text | None = Field(default=None, description="The number of checks, where `passed` counts those passed.")
-    score: Text | None = Field(default=None, description="From 0 to 1, where a run can be partly right.")
-    discarded: Text | None = Field(default=None, description="Why the run enters no comparison; empty if it does.")
-    answer: Text | None = Field(default=None, description="The final answer, for a task's `expect`.")
-    model: Text | None = None
-    client_version: Text | None = None
-    started_at: Text | None = None
-    wall_ms: Text | None = None
-    cost_usd: Text | None = Field(
-        default=None, description="Without it, cost is computed from the model and the tokens."
+    A column that already has the key's name needs no entry, whatever its case, spacing and punctuation.
+    `cache_write_tokens`, for the writes of either lifetime, is found by name only.
+    """
+
+    arm: Text | None = optional("The arm. A table needs it, unless the source has `arm`.")
+    task: Text | None = optional("The task. A table needs it, unless it has a `size`, which then names the task.")
+    rep: Text | None = optional("Which repeat. Without it, repeats count from 1 in each setting, arm and task.")
+    setting: Text | None = optional("The setting. Arms are compared only inside a setting.")
+    kind: Text | None = optional("The kind of task.")
+    passed: Text | None = optional(_PASSED)
+    total: Text | None = optional(_TOTAL)
+    score: Text | None = optional("From 0 to 1, or a percentage such as `80%`. It is used in place of a count's share.")
+    discarded: Text | None = optional("Why the run enters no comparison, or true. Empty or false keeps the run.")
+    answer: Text | None = optional("The final answer, which is checked against the task's `expect`.")
+    model: Text | None = optional("The model, which decides the price of the tokens.")
+    client_version: Text | None = optional("The version of Claude Code or Codex.")
+    started_at: Text | None = optional("The date and time of the start. One with no zone is taken as UTC.")
+    wall_ms: Text | None = optional("How long the run took, in milliseconds.")
+    cost_usd: Text | None = optional(
+        "The cost in US dollars. Without it, cost is computed from the model and the tokens."
     )
-    reported_usd: Text | None = None
-    token_equiv: Text | None = None
-    input_tokens: Text | None = None
-    output_tokens: Text | None = None
-    cache_read_tokens: Text | None = None
-    cache_write_5m_tokens: Text | None = None
-    cache_write_1h_tokens: Text | None = None
-    tool_calls: Text | None = Field(default=None, description="A count, a list of tool names, or name -> count.")
-    size: Text | None = Field(default=None, description="What the metrics scale with, such as a number of tools.")
-    gold: Text | None = Field(default=None, description="The servers that the task needs.")
-    servers: Text | None = Field(default=None, description="The servers that were mounted, or that were candidates.")
-    ranking: Text | None = Field(default=None, description="Servers, best first.")
+    reported_usd: Text | None = optional("The cost that the run's own tool reported.")
+    token_equiv: Text | None = optional(
+        "Input + 1.25 × cache writes + 0.1 × cache reads. Without it, this is computed."
+    )
+    input_tokens: Text | None = optional(
+        "Input that was neither read from the cache nor written to it. See also the source's `input_includes_cache`."
+    )
+    output_tokens: Text | None = optional("Output.")
+    cache_read_tokens: Text | None = optional("Input read from the cache.")
+    cache_write_5m_tokens: Text | None = optional("Input written to the cache for five minutes.")
+    cache_write_1h_tokens: Text | None = optional("Input written to the cache for an hour.")
+    tool_calls: Text | None = optional("A count, a list of tool names, or a count for each name.")
+    size: Text | None = optional("A number that the metrics grow with, such as a number of tools.")
+    gold: Text | None = optional("The list of servers that the task needs.")
+    servers: Text | None = optional("The list of servers that the agent had, or that could be ranked.")
+    ranking: Text | None = optional("A list of servers, best first.")
 
 
 class Sidecar(Section):
-    """A file for each run, and its keys (or dotted paths) for what it says about the run."""
+    """`sidecar = { … }`: a second file for each run of a `files` source, such as a grader's output.
 
-    file: Text = Field(description="Relative to the run's file. It can use {arm}, {task}, {rep} and {setting}.")
-    pattern: Text | None = Field(
-        default=None,
-        description="For text in place of JSON: a regular expression whose named groups are the keys. "
-        "With no group, the run passed if it matches.",
+    After `file` and `pattern`, each value is the key or dotted path at which that file has the fact.
+    """
+
+    file: Text = Field(
+        description="Its path from the run's file. It can use the `{arm}`, `{task}`, `{rep}` and `{setting}` of the "
+        "source's `path`."
     )
-    passed: Text | None = Field(default=None, description="True or false, or a count out of `total`.")
-    total: Text | None = Field(default=None, description="The number of checks, where `passed` counts those passed.")
-    score: Text | None = Field(default=None, description="From 0 to 1, where a run can be partly right.")
-    started_at: Text | None = None
-    commit: Text | None = None
+    pattern: Text | None = optional(
+        "For text in place of JSON: a regular expression. Its named groups are the keys, and the last match counts. "
+        "A group named after a key below needs no entry. With no group, the run passed if the pattern matches."
+    )
+    passed: Text | None = optional(_PASSED)
+    total: Text | None = optional(_TOTAL)
+    score: Text | None = optional("A number from 0 to 1, where a run can be partly right.")
+    started_at: Text | None = optional("When the run started.")
+    commit: Text | None = optional("The commit that it worked on.")
 
     @model_validator(mode="after")
     def _check_pattern(self) -> Self:
@@ -90,32 +106,50 @@ class Sidecar(Section):
 
 
 class Source(Section):
-    """Where runs come from."""
+    """`[[sources]]`: one place that runs come from."""
 
-    kind: Literal["sessions", "files", "table", "snapshots", "harbor", "skill-creator", "promptfoo", "inspect"]
-    path: Text | None = Field(
-        default=None,
-        description="Relative to the manifest. For files and snapshots, a pattern with {arm}, {task}, {rep}, "
-        "{setting} and {when}. Snapshots with no path are those recorded with `costreplay snapshot --arm --task`. "
-        "For another harness, a folder, a file, or a pattern for them.",
+    kind: Literal["sessions", "files", "table", "snapshots", "harbor", "skill-creator", "promptfoo", "inspect"] = Field(
+        description="`sessions` finds tasks in transcripts by their prompts. `files` has a file for each run, and "
+        "`table` a row. `snapshots` is `/cost` text. The rest are the results of those harnesses."
     )
-    setting: Text | None = Field(default=None, description="Arms are compared only inside a setting.")
-    arm: Text | None = Field(default=None, description="The arm of every run of this source.")
-    snapshots: Text | None = Field(default=None, description="A pattern for `/cost` text; {when} is before or after.")
-    sidecar: Sidecar | None = None
-    rows: Text | None = Field(
-        default=None, description="In a JSON document, the key or dotted path of the list of runs."
+    path: Text | None = optional(
+        "For `sessions`, a folder or a transcript. For `files`, a pattern such as "
+        "`runs/{arm}/{task}/run{rep}.jsonl`; `{setting}`, `*` and `**` work too. For `table`, a CSV, JSON, JSON "
+        "Lines, Parquet or SQLite file. For a harness, a folder, a file, or a pattern such as `jobs/{arm}--*`. For "
+        "`snapshots`, a pattern such as `cost/{arm}/{task}-{when}.txt`. Only `snapshots` can leave it out, to use "
+        "those recorded with `costreplay snapshot --arm --task`."
     )
-    table: Text | None = Field(default=None, description="In a SQLite file, the table.")
-    columns: Columns = Columns()
-    metrics: dict[Text, Text] = Field(default_factory=dict, description="Any other measure = its column.")
+    setting: Text | None = optional(
+        "The setting of all its runs, such as one model on one repository. Arms are compared only inside a setting."
+    )
+    arm: Text | None = optional("The arm of all its runs.")
+    snapshots: Text | None = optional(
+        "For `sessions` and `files`: a pattern for the `/cost` text of its runs. `{when}` is `before` or `after`."
+    )
+    sidecar: Sidecar | None = optional("For `files`: a second file for each run, with its grade.")
+    rows: Text | None = optional(
+        "For a `table` in JSON: the key or dotted path of the list of runs. Default: the document, or its only list "
+        "of objects."
+    )
+    table: Text | None = optional("For a `table` in SQLite: its name. Default: the only one.")
+    columns: Columns = Field(default=Columns(), description="For a `table`: which column holds what.")
+    metrics: dict[Text, Text] = Field(
+        default_factory=dict,
+        description="For a `table`: any other number to measure, as its name = its column or dotted path.",
+    )
     ignore_columns: Texts = Field(
-        default=(), description="Columns not to read or ask about, with all that is nested in them."
+        default=(),
+        description="For a `table`: columns not to read or ask about, with all that is nested in them. One that "
+        "`columns` or `metrics` names is still read.",
     )
-    input_includes_cache: bool | Literal["reads"] | None = Field(
-        default=None, description='Whether the input column counts cache reads and writes too; "reads" if only those.'
+    input_includes_cache: bool | Literal["reads"] | None = optional(
+        "For a `table`: `true` if the input column also counts cache reads and writes, which are then subtracted; "
+        '`"reads"` if it also counts reads only; `false` if it counts neither.'
     )
-    scorer: Text | None = Field(default=None, description="Which of several rewards or scorers is the grade.")
+    scorer: Text | None = optional(
+        "For `harbor` and `inspect`: which of several rewards or scorers is the grade. `NAME.KEY` is one value of "
+        "an Inspect scorer."
+    )
 
     @model_validator(mode="after")
     def _check_keys_fit_kind(self) -> Self:
@@ -128,11 +162,15 @@ class Source(Section):
 
 
 class Claim(Section):
-    """What a vendor says of the arm."""
+    """`claim = { … }`: what a vendor says of an arm. The report says whether the runs support it."""
 
-    text: Text
-    ratio: float = Field(gt=0, allow_inf_nan=False, description='Against the control: "7% cheaper" is 0.93.')
-    metric: Text | None = Field(default=None, description="What it is judged on. Default: what its words name.")
+    text: Text = Field(description="The vendor's words.")
+    ratio: float = Field(
+        gt=0, allow_inf_nan=False, description="The arm's figure divided by the control's: \"7% cheaper\" is 0.93."
+    )
+    metric: Text | None = optional(
+        "What it is judged on. Default: what its words name, which is tokens, cost, calls or time."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -143,105 +181,150 @@ class Claim(Section):
 
 
 class Arm(Treatment):
-    label: Text | None = Field(default=None, description="How reports name it.")
-    branch: Texts = Field(default=(), description="In a sessions source, its git branch. `*` is a wildcard.")
-    session: Texts = Field(default=(), description="In a sessions source, its session ids, or their starts.")
-    subagent: Text | None = Field(default=None, description="In a sessions source, its subagent type.")
+    """`[arms.NAME]`: one way to do the tasks.
+
+    In a `sessions` source, `branch`, `session` and `subagent` find its runs. If you give several, all must hold.
+    """
+
+    label: Text | None = optional("Its name in reports.")
+    branch: Texts = Field(default=(), description="Its git branch. `*` is a wildcard.")
+    session: Texts = Field(default=(), description="The ids of its sessions, or the start of each.")
+    subagent: Text | None = optional("Its type of subagent.")
     servers: Texts = Field(default=(), description="The MCP servers that it is meant to use.")
-    forbid: Texts = Field(default=(), description="Buckets or tool names that it must not use.")
-    settings: Text | None = Field(
-        default=None, description="Its Claude Code settings file. The audit reads its deny rules."
+    forbid: Texts = Field(
+        default=(), description="Buckets or tool names that it must not use. `study run` makes deny rules of them."
     )
-    preflight: Text | None = Field(default=None, description="What `study preflight` wrote for this arm.")
-    mcp_config: Text | None = Field(default=None, description="For `study run`: a JSON file of its MCP servers.")
-    instructions: Text | None = Field(default=None, description="For `study run`: text to add to the system prompt.")
-    plugin_dir: Text | None = Field(default=None, description="For `study run`: a plugin's folder, with its skills.")
-    claim: Claim | None = None
-    discarded: Text | None = Field(default=None, description="Why it enters no comparison. It is still reported.")
-    note: Text | None = None
+    settings: Text | None = optional(
+        "Its Claude Code settings file. The audit reads its deny rules, and `study run` uses it."
+    )
+    preflight: Text | None = optional("The file that `study preflight` wrote for this arm.")
+    mcp_config: Text | None = optional(
+        "For `study run`: a JSON file of its MCP servers, as for `claude --mcp-config`. They start in the copy."
+    )
+    instructions: Text | None = optional("For `study run`: text for the end of the system prompt.")
+    plugin_dir: Text | None = optional("For `study run`: a plugin's folder, with its skills, hooks and servers.")
+    claim: Claim | None = optional("What a vendor says of it.")
+    discarded: Text | None = optional("Why it enters no comparison. It is still reported.")
+    note: Text | None = optional("A remark for the report.")
 
 
 class Task(Limits):
-    prompt: Text | None = Field(
-        default=None,
-        description="What `study run` sends. In a sessions source, text that only its first prompt contains.",
+    """`[tasks.NAME]`: one job that every arm does."""
+
+    prompt: Text | None = optional(
+        "What `study run` sends first. In a `sessions` source, text that only this task's first prompt contains, in "
+        "any case and spacing."
     )
-    follow_ups: Texts = Field(default=(), description="For `study run`: more prompts, each sent after an answer.")
-    check: Text | None = Field(default=None, description="For `study run`: a shell command afterwards. Exit 0 passes.")
-    rubric: Text | None = Field(default=None, description="For the judge of `study run`.")
-    kind: Text | None = None
-    expect: Texts = Field(default=(), description="The final answer must contain all of these.")
-    gold: Texts = Field(default=(), description="The servers that the task needs.")
-    discarded: Text | None = Field(default=None, description="Why it enters no comparison, in any arm.")
-    note: Text | None = None
+    follow_ups: Texts = Field(default=(), description="For `study run`: later prompts for the same session.")
+    check: Text | None = optional(
+        "For `study run`: a shell command to run in the copy afterwards. Exit status 0 passes. It finds the final "
+        "answer in the file `$COSTREPLAY_ANSWER_FILE`. It has the run's time limit, or a minute if that is longer."
+    )
+    rubric: Text | None = optional(
+        "For the judge of `study run`: what a good answer is like. It adds to the judge's own."
+    )
+    kind: Text | None = optional("A name for tasks of this sort, such as `refactor`. Results are also shown by kind.")
+    expect: Texts = Field(
+        default=(),
+        description="To pass, the final answer must contain all of these exactly. With a `check`, a run must pass "
+        "both.",
+    )
+    gold: Texts = Field(default=(), description="The servers that the task needs, to measure whether they were chosen.")
+    discarded: Text | None = optional("Why it enters no comparison, in any arm.")
+    note: Text | None = optional("A remark for the report.")
 
 
 _UNDECLARED_ARM, _UNDECLARED_TASK = Arm(), Task()
 
 
 class RunNote(Section):
-    """What the author knows about a run. Without `arm`, `rep` or `setting`, it concerns all of them."""
+    """`[[runs]]`: what you know about a run."""
 
-    arm: Text | None = None
-    task: NameOrNumber
-    rep: NameOrNumber | None = None
-    setting: Text | None = None
-    passed: bool | None = None
-    discarded: Text | None = Field(default=None, description="Why it enters no comparison. It is still reported.")
-    note: Text | None = None
+    arm: Text | None = optional("The run's arm. Default: every arm.")
+    task: NameOrNumber = Field(description="The run's task.")
+    rep: NameOrNumber | None = optional("Which repeat. Default: every repeat.")
+    setting: Text | None = optional("The run's setting. Default: every setting.")
+    passed: bool | None = optional("Whether it passed. This overrules any other grade, and makes a score 1 or 0.")
+    discarded: Text | None = optional("Why it enters no comparison. It is still reported.")
+    note: Text | None = optional("A remark for the report.")
 
 
 class Judge(Section):
-    """A third subagent that scores the answers of two."""
+    """`[judge]`: where two arms are subagents, a third subagent that scored their answers."""
 
-    subagent: Text
-    agent_a: Text = Field(description="The arm that the judge knows as agent_a.")
-    agent_b: Text
+    subagent: Text = Field(description="The judge's type of subagent.")
+    agent_a: Text = Field(description="The arm that the judge knows as `agent_a`.")
+    agent_b: Text = Field(description="The arm that the judge knows as `agent_b`.")
 
 
 class Notes(Section):
-    """The author's own words, for the report's section of that name."""
+    """`[notes]`: your own words, for sections of the report."""
 
-    verdict: Text | None = None
-    caveats: Text | None = None
-    results: Text | None = None
-    tools: Text | None = None
-    pacing: Text | None = None
-    failures: Text | None = None
-    cohort: Text | None = None
-    discarded: Text | None = None
-    limits: Text | None = None
-    method: Text | None = None
+    verdict: Text | None = optional("On the verdict.")
+    caveats: Text | None = optional("On what could change the verdict.")
+    results: Text | None = optional("On how each task came out.")
+    tools: Text | None = optional("On the tools that each arm used.")
+    pacing: Text | None = optional("On the order of the runs, and their pauses.")
+    failures: Text | None = optional("On where each arm went wrong.")
+    cohort: Text | None = optional("On versions and settings.")
+    discarded: Text | None = optional("On what was discarded.")
+    limits: Text | None = optional("On the study's limits.")
+    method: Text | None = optional("On where the data came from.")
 
 
 class Manifest(Section):
-    """A costreplay study: which runs there are, and what to compare."""
+    """A costreplay study: which runs there are, and what to compare. It needs `[[sources]]` or `[run]`."""
 
-    title: Text | None = None
-    control: Text | None = Field(default=None, description="The arm that the others are compared with.")
-    metric: Text = Field(default="cost_usd", description="What is compared. Less is better.")
-    contrasts: tuple[tuple[Text, Text], ...] = Field(default=(), description="More pairs to compare: [arm, against].")
+    title: Text | None = optional("The title of the report.")
+    control: Text | None = optional(
+        "The arm that the others are compared with. Default: the first with no `servers` and no `claim`, or none if "
+        "there are `contrasts`. For a harness's results, it is guessed from the arms' names."
+    )
+    metric: Text = Field(
+        default="cost_usd",
+        description="What is compared; less is better. It can also be `reported_usd` (what the client said), "
+        "`paced_usd` (without pauses), `isolated_usd` (if each task had run alone), `token_equiv`, "
+        "`input_tokens`, `output_tokens`, `cache_read_tokens`, `cache_write_tokens`, `total_tokens`, "
+        "`tool_calls`, `wall_ms`, or a table's column or one of its `metrics`. For a harness's results, "
+        "the default is the best that they have.",
+    )
+    contrasts: tuple[tuple[Text, Text], ...] = Field(
+        default=(), description='More pairs of arms to compare: `[["a", "b"]]` is a against b.'
+    )
     quality_margin: float = Field(
-        default=0.05, gt=0, lt=1, description="How much lower a pass rate or score may be, and still be as good."
+        default=0.05,
+        gt=0,
+        lt=1,
+        description="How much lower a pass rate or score may be, and still count as good. 0.05 is 5 points.",
     )
     tasks_per_day: float | None = Field(
-        default=None, gt=0, allow_inf_nan=False, description="For a monthly projection."
-    )
-    rules: Text | None = Field(default=None, description="A file of bucket rules, which go over the default ones.")
-    preflight: Text | None = Field(
         default=None,
-        description="What `study preflight` wrote. Default: preflight.json beside the manifest, if there is one.",
+        gt=0,
+        allow_inf_nan=False,
+        description="Adds each arm's cost over 30 days, at this many tasks a day.",
     )
-    columns: Columns = Field(default=Columns(), description="The default for every table source.")
-    metrics: dict[Text, Text] = Field(default_factory=dict, description="The default for every table source.")
-    ignore_columns: Texts = Field(default=(), description="Ignored in every table source.")
-    sources: tuple[Source, ...] = Field(default=(), json_schema_extra={"minItems": 1})
-    run: RunSettings | None = None
-    arms: dict[Text, Arm] = Field(default_factory=dict)
-    tasks: dict[Text, Task] = Field(default_factory=dict)
-    runs: tuple[RunNote, ...] = ()
-    judge: Judge | None = None
-    notes: Notes = Notes()
+    rules: Text | None = optional("A file of your own bucket rules, which go on top of the default ones.")
+    preflight: Text | None = optional(
+        "The file that `study preflight` wrote. Default: `preflight.json` beside the manifest, if there is one."
+    )
+    columns: Columns = Field(default=Columns(), description="For every `table` source. A source's own entries win.")
+    metrics: dict[Text, Text] = Field(
+        default_factory=dict, description="As in a source, for every `table`. A source's own entries win."
+    )
+    ignore_columns: Texts = Field(default=(), description="As in a source, for every `table`.")
+    sources: tuple[Source, ...] = Field(
+        default=(), json_schema_extra={"minItems": 1}, description="Where existing runs are."
+    )
+    run: RunSettings | None = optional("How `study run` makes the runs.")
+    arms: dict[Text, Arm] = Field(
+        default_factory=dict, description="The arms. One that a path or a column names need not be declared."
+    )
+    tasks: dict[Text, Task] = Field(
+        default_factory=dict, description="The tasks. One that a path or a column names need not be declared."
+    )
+    runs: tuple[RunNote, ...] = Field(default=(), description="Your own grades and remarks on runs.")
+    judge: Judge | None = optional("The subagent that judged paired subagents.")
+    notes: Notes = Field(default=Notes(), description="Your own words for the report.")
 
     def arm(self, name: str) -> Arm:
         """An arm found in a path or a column need not be declared."""

@@ -3,6 +3,7 @@
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import StringSchema
 
+from ..models.documents import Section
 from ..models.manifest import Manifest
 
 
@@ -13,10 +14,13 @@ class _Generator(GenerateJsonSchema):
         return described | {"type": ["string", "number"]} if schema.get("coerce_numbers_to_str") else described
 
 
+def section_schema(section: type[Section]) -> JsonSchemaValue:
+    return section.model_json_schema(schema_generator=_Generator)
+
+
 def manifest_schema() -> JsonSchemaValue:
-    described = Manifest.model_json_schema(schema_generator=_Generator)
     return {
         "$schema": _Generator.schema_dialect,
-        **described,
+        **section_schema(Manifest),
         "anyOf": [{"required": [key]} for key in ("sources", "run")],
     }
