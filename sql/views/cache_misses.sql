@@ -18,14 +18,14 @@ inner join internal.priced_requests as priced on paced.request_id = priced.reque
 inner join internal.request_names as names on paced.request_id = names.request_id
 where paced.miss_cause is not null;
 
-comment on view main.cache_misses is 'One request that rebuilt its cache';
+comment on view main.cache_misses is 'One cache miss: a request that had to rebuild its cache';
 comment on column main.cache_misses.request_id is 'The request that missed';
 comment on column main.cache_misses.session_id is 'Its session';
 comment on column main.cache_misses.agent_id is 'The subagent; null on the main thread';
 comment on column main.cache_misses.turn_id is 'The prompt that led to it';
 comment on column main.cache_misses.requested_at is 'UTC';
 comment on column main.cache_misses.cause is
-'compaction, model-switch, idle, prefix-changed, unexplained, or after-pause (Codex, after over five minutes)';
+'compaction, model-switch, idle (a pause), prefix-changed, unexplained, or after-pause (Codex, over five minutes)';
 comment on column main.cache_misses.idle_seconds is 'Since the start of the thread''s previous request';
 comment on column main.cache_misses.waited_for is 'Who took most of that gap: person, tool or model';
 comment on column main.cache_misses.lost_tokens is 'Tokens that were cached before and had to be written again';

@@ -8,7 +8,7 @@ select
 from internal.request_shares
 group by session_id, source;
 
-comment on view main.cost_shares is 'One session and one thing paid for. An allocation that sums to the bill';
+comment on view main.cost_shares is 'One thing that one session paid for. The shares add up to the bill';
 comment on column main.cost_shares.session_id is 'The session that paid';
 comment on column main.cost_shares.source is
 'prefix, prompts, output, rebuilds, summary, inherited, advisor, declined, unrecorded, a bucket, or mcp:SERVER';

@@ -39,7 +39,7 @@ comment on column main.requests.session_id is 'The session that first made the r
 comment on column main.requests.agent_id is 'The subagent; null on the main thread';
 comment on column main.requests.turn_id is 'The prompt that led to it; null if no transcript has that prompt';
 comment on column main.requests.purpose is
-'turn, advisor, compaction, side, declined (an attempt before a fallback), refused (free), or remainder (see Ingest)';
+'turn, advisor, compaction, side, declined (tried before a fallback), refused (free), or remainder (from a -p result)';
 comment on column main.requests.requested_at is
 'UTC. The request''s start where the client records it, else its first line; null if unknown';
 comment on column main.requests.model is 'As the transcript names it';
@@ -51,7 +51,8 @@ comment on column main.requests.cache_write_5m_tokens is 'Input written to the c
 comment on column main.requests.cache_write_1h_tokens is 'Input written to the cache for an hour';
 comment on column main.requests.web_searches is 'Web searches billed with the request';
 comment on column main.requests.cost_usd is 'At the prices in force; null if the model has no price';
-comment on column main.requests.is_lower_bound is 'The output count may be a placeholder';
+comment on column main.requests.is_lower_bound is
+'The output count may be a placeholder, so the true cost may be higher';
 comment on column main.requests.gap_seconds is 'Since the start of the thread''s previous request';
 comment on column main.requests.waited_for is 'Who took most of that gap: person, tool or model';
 comment on column main.requests.person_seconds is 'The part of the gap spent waiting for the person';

@@ -28,7 +28,8 @@ comment on column main.run_calls.bucket is 'Under the study''s rules';
 comment on column main.run_calls.default_bucket is 'Under the default rules alone';
 comment on column main.run_calls.rule is 'The rule that decided the bucket';
 comment on column main.run_calls.outcome is 'As in `tool_calls`';
-comment on column main.run_calls.is_forbidden is 'Its arm''s `forbid` covers it, or a part of its command';
+comment on column main.run_calls.is_forbidden is
+'It is a forbidden call: its arm''s `forbid` covers it, or a part of its command';
 comment on column main.run_calls.result_bytes is 'As in `tool_calls`';
 comment on column main.run_calls.result_end is 'As in `tool_calls`';
 comment on column main.run_calls.carry_usd is 'As in `tool_calls`. In a shared session, later tasks pay some of it';

@@ -31,13 +31,14 @@ comment on column main.sessions.project is 'The repository that it started in, o
 comment on column main.sessions.folder is 'The folder that it started in, which may be a worktree or a subfolder';
 comment on column main.sessions.git_branch is 'The branch that it spent most requests on';
 comment on column main.sessions.client_version is 'The last version of the client that ran it';
-comment on column main.sessions.label is 'Whose bundle it was merged from; null for this store''s own';
+comment on column main.sessions.label is 'The label of the bundle that it came from; null for this store''s own';
 comment on column main.sessions.started_at is 'UTC';
 comment on column main.sessions.ended_at is 'UTC';
 comment on column main.sessions.turns is 'The prompts that it was given';
-comment on column main.sessions.requests is 'Its requests, subagents included and those inherited by a fork left out';
+comment on column main.sessions.requests is
+'Its requests, with those of subagents, and without those that a fork copied';
 comment on column main.sessions.unpriced_requests is 'Those of them that cost_usd leaves out';
 comment on column main.sessions.cost_usd is 'At the prices in force; null if none of its requests has a price';
 comment on column main.sessions.is_lower_bound is
-'Some spend is missing: a placeholder count, a subagent, an unread response, or requests that only the client counted';
+'The true cost is higher: an output count, a subagent, a response or some requests are missing from the transcripts';
 comment on column main.sessions.client is 'claude-code or codex';

@@ -48,7 +48,7 @@ comment on column main.tool_calls.outcome is
 'ok, error, denied (by a rule or hook), rejected (by the person), unavailable or unanswered';
 comment on column main.tool_calls.result_bytes is 'The size of the result''s text; null without a result';
 comment on column main.tool_calls.carry_usd is
-'What its result cost when written and at every later read. An allocation';
+'Its share of the bill: what its result cost when written and at every later read';
 comment on column main.tool_calls.making_usd is
 'The cost of the request that made it, shared equally among that request''s calls. It overlaps other calls'' carry_usd';
 comment on column main.tool_calls.base_bucket is 'The bucket that it counts as: bash-search for bash-search/awk';

@@ -49,11 +49,14 @@ comment on column main.turns.started_at is 'UTC';
 comment on column main.turns.requests is 'The requests that it led to, subagents included';
 comment on column main.turns.unpriced_requests is 'Those of them that cost_usd leaves out';
 comment on column main.turns.cost_usd is 'At the prices in force; null if none of its requests has a price';
-comment on column main.turns.is_lower_bound is 'Some of its spend, or of its session''s, is missing';
+comment on column main.turns.is_lower_bound is
+'Some of its spend, or of its session''s, is missing, so the true cost is higher';
 comment on column main.turns.cache_state is
-'warm or expired; at a session''s start cold, or shared if something else warmed the prefix';
-comment on column main.turns.idle_seconds is 'From the main thread''s previous request to the first of this turn';
-comment on column main.turns.carried_tokens is 'The context of its first request less that of the session''s first';
+'warm or expired. At a session''s start: cold, or shared if another session had warmed the cache';
+comment on column main.turns.idle_seconds is
+'The pause before it: from the main thread''s previous request to this prompt''s first';
+comment on column main.turns.carried_tokens is
+'Context carried from earlier prompts: that of its first request minus that of the session''s first';
 comment on column main.turns.idle_rebuild_usd is
 'What it paid to rebuild caches that expired in a pause; null for Codex, whose lifetimes are unknown';
 comment on column main.turns.client is 'claude-code or codex';
