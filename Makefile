@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install-check
+.PHONY: demo docs test lint install-check
 
 demo: .venv/installed
 	$(BIN)/costreplay demo -o demo.html
+
+docs: .venv/installed-dev
+	$(BIN)/python -P -m costreplay.docs.generate
 
 test: lint
 	$(BIN)/pytest -n auto
@@ -15,6 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/pyright
 	$(BIN)/sqlfluff lint sql --processes 0
 	$(BIN)/lint-imports
+	$(BIN)/python -P -m costreplay.docs.generate --check
 
 install-check: .venv/installed-dev
 	bash .ci/install-check $(BIN)/python

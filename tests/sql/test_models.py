@@ -1,11 +1,8 @@
-"""Every SQL model keeps to the grain that it declares, and every public column is described in the manual."""
+"""Every SQL model keeps to the grain that it declares."""
 
-import os
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
-
-import pytest
 
 import costreplay
 from costreplay.sql.runner import model_files, read_model, tables_read
@@ -38,32 +35,6 @@ def test_keys_are_unique_on_all_shared_data_at_once(shared_data, store):
         for study in ("search-bench", "agents-bench", "sense"):
             load_study(writer, shared_data / "studies" / study / "study.toml")
         assert repeated_keys(writer) == {}
-
-
-def test_the_manual_describes_every_column_of_every_view(store):
-    """With UPDATE_DOCS=1, this writes the page instead."""
-    with open_writer(store) as writer:
-        writer.prepare()
-        columns = writer.database.rows(
-            """select view_name, views.comment as grain, column_name, data_type, columns.comment
-            from duckdb_views() as views join duckdb_columns() as columns on view_oid = table_oid
-            where views.schema_name = 'main' and not views.internal order by view_name, column_index"""
-        )
-    assert [(row["view_name"], row["column_name"]) for row in columns if not row["comment"]] == []
-    text = ""
-    for view, grain in dict.fromkeys((row["view_name"], row["grain"]) for row in columns):
-        text += f"\n### {view}\n\n{grain}.\n\n| Column | Type | Meaning |\n|---|---|---|\n"
-        text += "".join(
-            f"| `{row['column_name']}` | {row['data_type'].lower()} | {row['comment']} |\n"
-            for row in columns
-            if row["view_name"] == view
-        )
-    page = ROOT / "docs" / "sql.md"
-    introduction, heading, listing = page.read_text().partition("## The views\n")
-    if os.environ.get("UPDATE_DOCS"):
-        page.write_text(introduction + heading + text)
-    elif listing != text:
-        pytest.fail("docs/sql.md is stale: run this test with UPDATE_DOCS=1")
 
 
 def test_the_subjects_of_the_models_form_no_circle():

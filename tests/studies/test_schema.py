@@ -19,9 +19,9 @@ def validator():
     return Draft202012Validator(schema)
 
 
-def test_it_is_current():
+def test_the_command_prints_it():
     printed = json.loads(costreplay("study", "schema").stdout)
-    assert printed == json.loads(PUBLISHED.read_text()), "run: costreplay study schema > docs/study.schema.json"
+    assert printed == json.loads(PUBLISHED.read_text())
 
 
 def test_real_manifests_are_valid(validator, shared_data):

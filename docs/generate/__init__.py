@@ -1,0 +1,1 @@
+"""Writes the manual's reference pages from the code. It is not part of the installed package."""
