@@ -23,7 +23,7 @@ _CALLS = {
     "monthly": ["--by pr --client claude"],
     "session": ["--by-label", "--client codex"],
     "session --id": ["recent", "unpriced"],
-    "blocks": ["", "--by-label --token-limit max"],
+    "blocks": ["", "--by-label --token-limit 1000"],
     "diff": ["2000-01-01..2d yesterday..", "2000-01 2000-02"],
     "tools": ["--by path", "--session unpriced"],
     "search": ["tide"],
