@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..models.errors import CostreplayError, InputError
+from ..models.errors import CostreplayError, InputError, missing_extra
 from ..reports.page.terminal import print_table, say, warn
 from .opening import chosen_store
 from .options import JsonOption, StoreOption
@@ -23,10 +23,6 @@ if TYPE_CHECKING:
 _DEFAULT_MODEL = "claude-sonnet-5-6"
 _TOOLS_SHOWN = 10
 _USAGE = "give one .mcp.json or one command: `costreplay probe .mcp.json`, or `costreplay probe -- python server.py`"
-_INSTALLING = """In your clone of costreplay, install it again with the tool that you used before:
-  pipx install --force ".[mcp]"
-  uv tool install ".[mcp]"
-  pip install ".[mcp]\""""
 
 
 def probe(
@@ -69,7 +65,7 @@ def probe(
         from ..probe.schedule import start_all
         from ..probe.summary import summarise
     except ImportError as error:
-        raise CostreplayError(f"probe needs an optional part of costreplay ({error}). {_INSTALLING}") from error
+        raise missing_extra("probe", "mcp") from error
     from ..pricing.table import PriceBook
 
     book = PriceBook.of_store(chosen_store(store))

@@ -25,3 +25,10 @@ class about:  # noqa: N801 (it is used like a function, and `contextlib` is too 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         if isinstance(error, InputError):
             raise InputError(f"{self._place}: {error}") from error
+
+
+def missing_extra(needer: str, extra: str) -> CostreplayError:
+    return CostreplayError(
+        f"{needer} needs the {extra} extra. In your clone of costreplay, install it again with the same tool:\n"
+        + "\n".join(f'  {tool} ".[{extra}]"' for tool in ("pipx install --force", "uv tool install", "pip install"))
+    )

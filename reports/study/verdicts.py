@@ -111,11 +111,12 @@ def remarks(voice: Voice) -> list[Block]:
         ]
         for change in results.reorderings
     ]
-    if not items and any(comparison.metric in BASES for comparison in results.comparisons):
+    measured = [run for run in kept if run.figures.isolated_usd is not None]
+    bases = [basis for metric, basis in BASES.items() if all(run.value(metric) is not None for run in measured)]
+    if not items and bases and any(comparison.metric in BASES for comparison in results.comparisons):
         whose = " of the pairs that are compared" * (len(voice.study.arms) > MOST_ARMS_PAIRED)
         items.append(
-            f"In the totals{whose}, no arm that leads by over {percent(LEVEL)} would fall behind without pauses, or if "
-            "each task had run alone."
+            f"In the totals{whose}, no arm that leads by over {percent(LEVEL)} would fall behind {', or '.join(bases)}."
         )
     items += [claim_sentence(voice, claim) for claim in results.claims]
     items += [
@@ -261,10 +262,10 @@ def _reordered(voice: Voice, change: Reordering, is_repeated: bool) -> str:
     terms = " for one run of each task" * is_repeated + ", recomputed" * (voice.study.metric != "cost_usd")
     sentences = [f"As run{voice.within(change.setting)}, {arm} totals {usd(own)} and {against} {usd(other)}{terms}."]
     for metric, basis in BASES.items():
-        own, other = change.totals[metric]
-        lead, as_run = change.lead(metric), change.lead("cost_usd")
+        own, other = change.totals.get(metric, change.totals["cost_usd"])
         if (own, other) == change.totals["cost_usd"]:
             continue
+        lead, as_run = change.lead(metric), change.lead("cost_usd")
         if lead == 0:
             outcome = "they cost about the same"
         elif lead == -as_run:

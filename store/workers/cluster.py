@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import __version__
-from ...models.errors import CostreplayError, InputError
+from ...models.errors import CostreplayError, InputError, missing_extra
 from .jobs import READER_VERSION, Done, Job
 from .pool import RunJobs
 
@@ -34,9 +34,7 @@ def on_cluster(address: str) -> Generator[RunJobs]:
         # By name, since it has few types.
         distributed: Any = import_module("distributed")
     except ImportError as error:
-        raise CostreplayError(
-            '--scheduler needs the cluster extra: run `pip install ".[cluster]"` in a clone of costreplay'
-        ) from error
+        raise missing_extra("--scheduler", "cluster") from error
     # It logs tracebacks for faults that it also raises.
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)

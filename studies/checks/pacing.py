@@ -30,6 +30,10 @@ _MOST_NAMED = 8
 )
 def idle_rebuild(scope: Scope) -> Iterator[Fault]:
     timed = needing(scope.runs, lambda run: run.pacing.is_timed, "the runs have no timed requests")
+    timed_arms = by_arm(timed)
+    untimed = [scope.label(arm) for arm in by_arm(scope.kept) if arm not in timed_arms]
+    if untimed and not any(run.pacing.pauses for run in timed):
+        raise LacksDataError(f"it is not known whether a pause expired the cache of {listed(untimed)}")
     overtaken = _rivals_overtaken_without_pauses(scope)
     for (arm, task), runs in by_cell(run for run in timed if run.pacing.pauses).items():
         pauses = [seconds for run in runs for seconds in run.pacing.pauses]

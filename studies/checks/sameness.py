@@ -43,13 +43,16 @@ _REMEDIES = {
     "the model of an arm that is named after it or gives it as `model`, and the tools that an arm of `study "
     "run` sets. Arms that differ by client are checked apart.",
     counts="runs",
-    blocks="for another model, or two clients in one arm",
+    blocks="for another model, two clients in one arm, or a comparison of two clients' tokens",
 )
 def cohort_mismatch(scope: Scope) -> Iterator[Fault]:
     clients = {arm: {run.setup.client for run in runs} - {None} for arm, runs in by_arm(scope.kept).items()}
     if not differ_by_client(scope.kept) or any(len(its) > 1 for its in clients.values()):
         yield from _mismatches(scope)
         return
+    if "token" in scope.study.metric:
+        message = "The arms differ by client, and their tokens are not comparable."
+        yield Fault("blocking", None, None, len(scope.kept), message, remedy="Take `metric` out, to compare dollars.")
     # The client is the treatment, and brings its own models, versions and tools.
     for runs in grouped(scope.kept, lambda run: frozenset(clients[run.arm])).values():
         with suppress(LacksDataError):

@@ -4,8 +4,10 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from ...models.clients import CODEX
 from ...models.formats import counted, listed
 from ...models.preflight import InstructionFile
 from ..compliance import names_tool
@@ -14,6 +16,7 @@ from ..runs import Run, grouped, server_key, server_of
 from .framework import DoesNotApplyError, Fault, LacksDataError, Scope, by_arm, check, needing, only_task, tasks_of
 
 _NO_CALLS = "the runs do not say which tools they called"
+_FOR_CODEX = "Keep these programs and tools from Codex in this arm, and run it again."
 _EXAMPLES = 8
 # A tool's name is all that we know of it, so any that may search text counts.
 _MAY_SEARCH_TEXT = re.compile(r"grep|search(?!_?(?:graph|symbol))|pattern|regex|find_?(?:text|string|in)|shell|exec")
@@ -55,7 +58,10 @@ def leak(scope: Scope) -> Iterator[Fault]:
             else "Its settings deny them all, so check that the runs used those settings."
         )
         examples = tuple(f"{call.run.task}: {call.command or call.tool_name}" for call in leaks[:_EXAMPLES])
-        yield Fault("blocking", arm, only_task(leaky), len(leaks), message, detail=detail, examples=examples)
+        fault = Fault("blocking", arm, only_task(leaky), len(leaks), message, detail=detail, examples=examples)
+        # Deny rules are Claude Code's.
+        is_codex = all(run.setup.client == CODEX for run in leaky)
+        yield replace(fault, detail="", remedy=_FOR_CODEX) if is_codex else fault
 
 
 @check(

@@ -19,7 +19,7 @@ class Reordering(NamedTuple):
     totals: dict[Public, tuple[float, float]]
 
     def lead(self, metric: str) -> int:
-        """1 if the arm is dearer, -1 if cheaper, 0 if level."""
+        """1 if the arm is more expensive, -1 if cheaper, 0 if level."""
         own, other = self.totals[metric]
         return 0 if abs(own - other) <= LEVEL * max(own, other) else 1 if own > other else -1
 
@@ -37,9 +37,9 @@ def reorderings(study: Study) -> list[Reordering]:
         compared, by_arm = dict.fromkeys(study.pairs(arms)), RunsByArm(runs)
         others = [(b, a) for a, b in study.all_pairs(arms) if (a, b) not in compared and (b, a) not in compared]
         for pair in [*compared, *others]:
-            totals = {
-                metric: compare(by_arm.of(*pair), *pair, metric).totals for metric in ("cost_usd", *ADJUSTED_METRICS)
-            }
+            each = {metric: compare(by_arm.of(*pair), *pair, metric) for metric in ("cost_usd", *ADJUSTED_METRICS)}
+            # A cost that some runs lack, as Codex's lack the one without pauses, would be a total of other tasks.
+            totals = {metric: one.totals for metric, one in each.items() if one.tasks == each["cost_usd"].tasks}
             reordering = Reordering(setting, *pair, totals)
             if reordering.reverses or (pair in compared and len(set(map(reordering.lead, totals))) > 1):
                 found.append(reordering)

@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from builders import costreplay
 from rollouts import START, Rollout
 from study_builders import SESSIONS, TASKS, faults, load, opening, results, working
 
@@ -69,3 +70,14 @@ def test_a_log_of_codex_exec_leads_to_its_rollout_and_its_subagents(tmp_path, sc
     for thread in (threads["b"], agent):
         thread.save(scratch_home / ".codex" / "sessions")
     assert [run.figures.cost_usd for run in load(tmp_path).runs] == pytest.approx([0.031, 0.042])
+
+
+def test_what_is_unknown_for_codex_is_not_taken_for_zero_and_tokens_block(tmp_path):
+    for task in TASKS:
+        working(opening("base", task), task).save(tmp_path / "projects")
+        codex_run(task).save(tmp_path / "projects")
+    found = results(tmp_path, SESSIONS)
+    assert "idle-rebuild" in found["skipped"]
+    assert "Without pauses" not in costreplay("compare", tmp_path / "study.toml", "--details").stdout
+    in_tokens = results(tmp_path, f'metric = "output_tokens"\n{SESSIONS}')
+    assert faults(in_tokens, "cohort-mismatch") == [("cohort-mismatch", None, None, 2 * len(TASKS))]
