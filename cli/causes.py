@@ -45,7 +45,7 @@ def tools(
 
 @with_options()
 def cache(*, filters: Filters, as_json: JsonOption = False, source: Source) -> None:
-    """What the prompt cache had to rebuild, and why.
+    """What cache misses cost, and what caused them.
 
     It also says whether a five-minute or a one-hour cache suits your pauses.
 

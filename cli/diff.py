@@ -30,7 +30,7 @@ def diff(
     as_json: JsonOption = False,
     source: Source,
 ) -> None:
-    """What changed in spend between two periods, and whether it is more than noise.
+    """What changed in spend between two periods, and whether that may be chance.
 
     \b
     Examples:

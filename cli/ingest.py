@@ -84,7 +84,7 @@ def _describe_scan(scan: "Scan") -> None:
         say(f"Nothing new in {counted(scan.unchanged, 'file')}.")
     if scan.passed_over:
         names = listed(list(dict.fromkeys(Path(path).name for path in scan.passed_over)), _FILES_NAMED)
-        say(f"Passed over {counted(len(scan.passed_over), 'file')} of no kind that costreplay reads: {names}.")
+        say(f"Skipped {counted(len(scan.passed_over), 'file')} of a kind that costreplay does not read: {names}.")
     for message in scan.unreadable:
         warn(f"warning: {message}")
 

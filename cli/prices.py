@@ -62,9 +62,10 @@ def prices(
         print_table(["Priced as", "Alias"], ([model, alias] for alias, model in book.aliases.items()), (0, 1))
     say()
     own = ", with your own last" if book.user_text else ""
-    scaled = f" Every rate is then multiplied by {book.multiplier:g}." if book.multiplier != 1 else ""
-    say(f"USD per million tokens, as of {book.as_of}{own}. A model's last row that applies wins.{scaled}")
-    say(f"{_SECOND_HAND} marks a second-hand price. OpenAI's models have one rate for cache writes: that under 5m.")
+    scaled = f" Every price is then multiplied by {book.multiplier:g}." if book.multiplier != 1 else ""
+    say(f"USD per million tokens, as of {book.as_of}{own}. If several rows fit a request, the last is used.{scaled}")
+    say("Write and Read are for the cache. OpenAI's models have one price for writes, shown under Write 5m.")
+    say(f"Fast multiplies the prices in fast mode. {_SECOND_HAND} marks a price that is not from OpenAI's own list.")
     say(price_note(bool(book.user_text)))
 
 

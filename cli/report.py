@@ -23,7 +23,8 @@ def report(
         typer.Argument(metavar="[STUDY]", help="Report on this study instead: its manifest, or a folder of results."),
     ] = None,
     session: Annotated[
-        str | None, typer.Option("--session", metavar="ID", help="Draw one session. The start of its id is enough.")
+        str | None,
+        typer.Option("--session", metavar="ID", help="Report on one session. The start of its id is enough."),
     ] = None,
     compact_at: Annotated[
         str | None, typer.Option(metavar="SIZE", help="With --session: also draw it as if compacted at this size.")
@@ -50,7 +51,7 @@ def report(
     if study and (filters.flags or filters.zone.rules or session is not None):
         raise InputError("a study's manifest chooses its runs; leave out --session, --timezone and the filters")
     if session is not None and filters.flags:
-        raise InputError(f"--session draws a whole session; leave out {filters.flags}")
+        raise InputError(f"--session reports on a whole session; leave out {filters.flags}")
     if compact_at is not None and session is None:
         raise InputError("--compact-at draws one session, so give --session too; `costreplay whatif` replays them all")
     changes = None if compact_at is None else Changes(compact_at=parse_tokens(compact_at, "--compact-at"))

@@ -51,7 +51,7 @@ def reclassify(
         result = rebucket(writer, given or writer.rules.active, apply=not dry_run)
     _print(result, as_json, calls)
     for name in result.unused_rules:
-        warn(f"warning: rule {name!r} labels no call in the store")
+        warn(f"warning: rule {name!r} decides the bucket of no call in the store")
 
 
 @rules.callback(invoke_without_command=True)
@@ -81,7 +81,7 @@ def list_rule_sets(context: typer.Context, store: StoreOption = None) -> None:
 
 @rules.command()
 def show(context: typer.Context, number: NumberArgument, store: StoreOption = None) -> None:
-    """Print the user's rules of a set, as they were given.
+    """Print your own rules in a rule set, as you wrote them.
 
     \b
     Example:

@@ -15,7 +15,7 @@ _USUAL_LIMIT = 20
 @with_options()
 def search(
     *,
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="Found as it stands, in any case.")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="Plain text, not a pattern. Case does not matter.")],
     has_output: Annotated[bool, typer.Option("--tool-output", help="Search what tools returned too.")] = False,
     limit: Annotated[
         int | None,

@@ -29,17 +29,17 @@ def snapshot(
     arm: Annotated[str | None, typer.Option(metavar="NAME", help="The arm of a study.")] = None,
     task: Annotated[str | None, typer.Option(metavar="NAME", help="The task of a study.")] = None,
     rep: Annotated[
-        int | None, typer.Option(metavar="N", min=1, max=_MOST_REPS, help="Which repetition of the task.")
+        int | None, typer.Option(metavar="N", min=1, max=_MOST_REPS, help="Which repeat of the task.")
     ] = None,
     is_before: Annotated[bool, typer.Option("--before", help="It was taken before the task.")] = False,
     is_after: Annotated[bool, typer.Option("--after", help="It was taken after the task.")] = False,
     as_json: JsonOption = False,
     store: StoreOption = None,
 ) -> None:
-    """Record what /cost printed, from a file or a paste.
+    """Record what /cost printed, from a file or from stdin.
 
-    A task's end is the next one's start, so one paste between tasks is enough. To correct a paste, paste the right
-    screen with the same labels.
+    A task's end is the next one's start, so one snapshot between tasks is enough. To correct a snapshot, record the
+    right one with the same options.
 
     \b
     Examples:
@@ -58,7 +58,7 @@ def snapshot(
     labels = Labels(_name(session), _name(arm), _name(task), moment, rep)
     if rep and not (labels.task and moment):
         raise InputError("--rep needs --task, and --before or --after")
-    paste = read_paste(_read(file), "the paste" if file == "-" else file)
+    paste = read_paste(_read(file), "the pasted text" if file == "-" else file)
     with open_store(store) as writer:
         if labels.session:
             labels = labels._replace(session=whole_session_id(writer, labels.session))
@@ -76,7 +76,7 @@ def snapshot(
 @with_options()
 def snapshots(
     *,
-    with_replaced: Annotated[bool, typer.Option("--all", help="Also list the pastes that were replaced.")] = False,
+    with_replaced: Annotated[bool, typer.Option("--all", help="Also list the snapshots that were replaced.")] = False,
     form: Form,
     store: StoreOption = None,
 ) -> None:

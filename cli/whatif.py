@@ -32,7 +32,7 @@ def _changes(
     ] = None,
     subagent_model: Annotated[str | None, typer.Option(metavar="MODEL", help="The same, for subagents.")] = None,
     cache_lifetime: Annotated[
-        Literal["5m", "1h"] | None, typer.Option(case_sensitive=False, help="Write the cache for this long.")
+        Literal["5m", "1h"] | None, typer.Option(case_sensitive=False, help="Keep the cache for this long.")
     ] = None,
     subagent_cache_lifetime: Annotated[
         Literal["5m", "1h"] | None, typer.Option(case_sensitive=False, help="The same, for subagents.")
@@ -60,7 +60,8 @@ def whatif(
     *,
     changes: Changes,
     probe: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="What `probe --json` printed, for the servers' weights.")
+        Path | None,
+        typer.Option(metavar="FILE", help="What `probe --json` printed, for the size of each server's tools."),
     ] = None,
     filters: Filters,
     as_json: JsonOption = False,

@@ -7,19 +7,10 @@ from ..analysis import tools
 from ..analysis.spend import Bill, Cost
 from ..models.formats import counted, one_line, percent, price_note, usd
 from ..models.periods import Zone
-from .doubts import LOWER_BOUND_MARK, marked, scope_notes, shortfalls
-from .meanings import ALLOCATION_NOTE, SOURCE_MEANINGS
+from .doubts import LOWER_BOUND_KEY, LOWER_BOUND_MARK, marked, scope_notes, shortfalls
+from .meanings import ALLOCATION_NOTE, MISS_CAUSES, SOURCE_MEANINGS
 from .page.blocks import Code, Link, Muted, Share, Span, Strong, Table, Text, series_colour
 from .page.privacy import is_shown
-
-_MISS_CAUSES = {
-    "idle": "A pause outlasted the cache",
-    "after-pause": "A pause of over five minutes, in Codex",
-    "model-switch": "The model changed",
-    "compaction": "The context was compacted",
-    "prefix-changed": "Tools, instructions or history changed",
-    "unexplained": "Unexplained",
-}
 
 
 def cost(figure: Cost) -> str:
@@ -38,7 +29,7 @@ def spend_caveat(bill: Bill) -> str:
         *scope_notes(bill),
         f"The total leaves out {counted(unpriced, 'unpriced request')}." if unpriced else "",
         *shortfalls(bill),
-        "≥ marks the sums affected." if bill.cost.is_lower_bound else "",
+        LOWER_BOUND_KEY if bill.cost.is_lower_bound else "",
     ]
     return " ".join(filter(None, sentences))
 
@@ -47,6 +38,11 @@ def share(part: float | None, total: float | None, series: int | None = 0) -> Te
     if part is None or not total:
         return ""
     return Share(part / total, percent(part / total), series_colour(series))
+
+
+def capitalised(phrase: str) -> str:
+    """Names inside it keep their case."""
+    return phrase[:1].upper() + phrase[1:]
 
 
 def day(moment: date) -> str:
@@ -90,7 +86,7 @@ def tool_name(name: str, width: int = 60) -> str:
 
 
 def shares_table(shares: Sequence[tools.Share], bill: Bill, most: int = 14) -> Table:
-    """`shares` are all the sources of the bill, dearest first."""
+    """`shares` are all the sources of the bill, most expensive first."""
     whole, rest = bill.cost.usd, shares[most:] if len(shares) > most + 1 else ()
     rows: list[list[Text]] = [
         [
@@ -107,7 +103,7 @@ def shares_table(shares: Sequence[tools.Share], bill: Bill, most: int = 14) -> T
 
 
 def miss_cause(cause: str, is_subagent: bool) -> Text:
-    return [_MISS_CAUSES[cause], Muted(" (subagent)" if is_subagent else "")]
+    return [capitalised(MISS_CAUSES[cause]), Muted(" (subagent)" if is_subagent else "")]
 
 
 def _source(source: str) -> list[Span]:

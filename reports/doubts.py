@@ -8,6 +8,7 @@ from ..models.formats import counted, listed, one_line, price_note, usd
 from .page.terminal import print_table, say, warn
 
 LOWER_BOUND_MARK = "≥"
+LOWER_BOUND_KEY = f'{LOWER_BOUND_MARK} means "at least".'
 UNPRICED_MARK = "*"
 
 _MOST_NAMED = 5
@@ -56,7 +57,7 @@ def unpriced_note(bill: Bill) -> str | None:
 def shortfalls(bill: Bill) -> Iterator[str]:
     """Why the cost is a lower bound."""
     if bill.placeholder_requests:
-        yield f"The output count of {counted(bill.placeholder_requests, 'request')} may be only a placeholder."
+        yield f"The transcripts may record too little output for {counted(bill.placeholder_requests, 'request')}."
     if bill.missing_subagents:
         yield f"The total leaves out {counted(bill.missing_subagents, 'subagent')} with no transcript."
     if bill.unread_lines:
@@ -80,7 +81,7 @@ def scope_notes(bill: Bill) -> Iterator[str]:
     if 0 < bill.codex_requests < bill.recorded.requests:
         yield f"Of the total, {in_words(Cost(bill.codex_usd))} is Codex's."
     if bill.second_hand_models:
-        yield f"The price of {listed(bill.second_hand_models, _MOST_NAMED)} is second-hand, not from OpenAI's own list."
+        yield f"The price of {listed(bill.second_hand_models, _MOST_NAMED)} is not from OpenAI's own list."
     if len(bill.projects) > 1:
         paths = listed([one_line(project, 200) for project in bill.projects], _MOST_NAMED)
         yield f"This covers {len(bill.projects)} projects: {paths}. Give a whole path to choose one."
@@ -116,7 +117,7 @@ def print_notes(bill: Bill, notes: Iterable[str | None] = ()) -> None:
     if unpriced := unpriced_note(bill):
         say(f"{UNPRICED_MARK} Warning: {unpriced}")
     if reasons := " ".join(shortfalls(bill)):
-        say(f"{LOWER_BOUND_MARK} marks a lower bound. {reasons}")
+        say(f"{LOWER_BOUND_KEY} {reasons}")
     for note in filter(None, [*notes, *scope_notes(bill), price_note(bill.has_own_prices)]):
         say(note)
 

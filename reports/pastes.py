@@ -12,7 +12,7 @@ from .page.terminal import print_table, say
 _TOTALS_NAMED = 10
 _ID_SHOWN = 8
 _HALF_CENT = 0.005
-_LABELS = ["Id", "Arm", "Task", "Rep", "When", "Session", "Total"]
+_LABELS = ["Id", "Arm", "Task", "Repeat", "When", "Session", "Total"]
 _KEYS = (
     *("snapshot_id", "session_id", "arm", "task", "rep", "moment", "label", "pasted_at", "reported_usd"),
     *("precision_usd", "delta_usd", "delta_precision_usd", "is_lower_bound", "task_usd", "task_precision_usd"),
@@ -29,7 +29,7 @@ def print_recorded(totals: list[tuple[float | None, float]], outcome: PasteOutco
         say(f"It replaces {_described(old)}{merged}.")
         if outcome.pasted:
             undo = f"costreplay forget --snapshot {outcome.pasted.snapshot_id[:_ID_SHOWN]}"
-            say(f"If it is a repeat of the task, undo this with `{undo}`, and paste it again with a new --rep.")
+            say(f"If it is a repeat of the task, undo this with `{undo}`, and record it again with a new --rep.")
     for paste, cost in outcome.tasks:
         say(_cost_in_words(paste, cost))
 
@@ -58,10 +58,10 @@ def print_pastes(pastes: list[ListedPaste], form: str, *, with_replaced: bool) -
     elif not shown:
         say("The store has no pasted snapshots. `costreplay snapshot` records one.")
     else:
-        _print_table([*_LABELS, "Delta", "Task cost"], [_cells(paste) for paste in shown])
+        _print_table([*_LABELS, "Since last", "Task cost"], [_cells(paste) for paste in shown])
         notes = [_cost_in_words(paste.pasted, paste.cost) for paste in shown if paste.cost and _is_marked(paste.cost)]
         if hidden := len(pastes) - len(shown):
-            notes.append(f"{counted(hidden, 'snapshot')} that later pastes replaced: --all lists them.")
+            notes.append(f"{counted(hidden, 'snapshot')} that later ones replaced: --all lists them.")
         for note in ["", *notes] if notes else ():
             say(note)
 
@@ -75,12 +75,12 @@ def print_what_changed(earlier: list[Pasted], later: list[Pasted]) -> None:
     was_replaced = {paste.snapshot_id: paste.is_replaced for paste in earlier}
     for paste in later:
         if paste.is_replaced != was_replaced.get(paste.snapshot_id, paste.is_replaced):
-            say(f"{_described(paste)}, {'is now replaced by a later paste' if paste.is_replaced else 'counts again'}.")
+            say(f"{_described(paste)}, {'is now replaced by a later one' if paste.is_replaced else 'counts again'}.")
 
 
 def _print_table(headers: list[str], rows: list[list[str]]) -> None:
     """Without the columns that say nothing."""
-    kept = [n for n, header in enumerate(headers) if {row[n] for row in rows} - {"", "1" if header == "Rep" else ""}]
+    kept = [n for n, header in enumerate(headers) if {row[n] for row in rows} - {"", "1" if header == "Repeat" else ""}]
     names = [place for place, n in enumerate(kept) if headers[n] in ("Id", "Arm", "Task", "When", "Session")]
     print_table([headers[n] for n in kept], ([row[n] for n in kept] for row in rows), text_columns=names)
 
@@ -148,7 +148,7 @@ def _cost_in_words(paste: Pasted, cost: TaskCost) -> str:
 
 
 def _run_name(paste: Pasted) -> str:
-    return " ".join(filter(None, [paste.arm, paste.task, None if paste.rep == 1 else f"(rep {paste.rep})"]))
+    return " ".join(filter(None, [paste.arm, paste.task, None if paste.rep == 1 else f"(repeat {paste.rep})"]))
 
 
 def _described(paste: Pasted) -> str:

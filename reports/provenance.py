@@ -10,12 +10,12 @@ _EXPLANATIONS = {
     "agrees": "no gap",
     "no-transcript": "no transcript, so not in this report's total",
     "unpriced-model": "a model that has no price here",
-    "scaled-totals": "the client scales its totals",
-    "different-rates": "the client used other rates",
-    "one-hour-write-pricing": "the client priced one-hour writes as five-minute ones",
-    "omitted-requests": "requests that transcripts omit",
-    "placeholder-output": "placeholder output counts",
-    "inherited-total": "a total carried over from another session",
+    "scaled-totals": "Claude Code multiplies its totals by a factor",
+    "different-rates": "Claude Code used other prices",
+    "one-hour-write-pricing": "Claude Code priced one-hour cache writes as five-minute ones",
+    "omitted-requests": "requests that transcripts leave out",
+    "placeholder-output": "output that transcripts do not fully record",
+    "inherited-total": "a total that includes another session's",
     "start-up-agents": "start-up agents filed under another session",
 }
 
@@ -26,20 +26,20 @@ def gap_causes(explanation: str) -> str:
 
 
 def provenance(made: Provenance, is_redacted: bool) -> Items:
-    prices = "your own, over the bundled ones" if made.has_own_prices else "list prices"
+    prices = "your own prices, and otherwise list prices" if made.has_own_prices else "list prices"
     items: list[Text] = [
         [
             Strong("Cost "),
             "is recomputed from each request's token counts, and a request counts once however many files hold it. "
-            f"Rates are {prices} as of {day(made.prices_as_of)}. Claude Code also makes small "
+            f"It uses {prices} as of {day(made.prices_as_of)}. Claude Code also makes small "
             "requests, such as for titles, that transcripts do not record.",
         ],
         [
             Strong("A cache miss "),
-            "is a request that failed to read at least 2,000 tokens, and over 5%, of what its thread had cached. "
-            "Its rebuild is what writing those tokens cost above reading them.",
+            "is a request that failed to read at least 2,000 tokens, and over 5%, of what the request before it had "
+            "cached. Its rebuild is the extra cost of writing those tokens again, instead of reading them.",
         ],
-        [Strong("Buckets "), f"come from the rule set {one_line(made.rule_set, 160)}."],
+        [Strong("Buckets "), f"are kinds of tool call. They come from the rule set {one_line(made.rule_set, 160)}."],
         [
             Strong("Written by "),
             f"costreplay {__version__}. Dates and times are in {made.zone.name}. Tool output is never included.",

@@ -26,7 +26,7 @@ def rebucketing_data(result: Rebucketing, has_calls: bool) -> dict[str, Any]:
 
 def print_rebucketing(result: Rebucketing, has_calls: bool) -> None:
     moved = sum(len(move.calls) for move in result.moves)
-    say(f"From {result.old_rules} to {result.new_rules}:")
+    say(f"From the rule set {result.old_rules} to {result.new_rules}:")
     say(f"{whole(moved)} of {counted(result.calls, 'call')} {'moved' if result.is_applied else 'would move'}.")
     for move in result.moves:
         say()
@@ -40,7 +40,9 @@ def print_rebucketing(result: Rebucketing, has_calls: bool) -> None:
     if result.cost_before_usd != result.cost_after_usd:
         say(f"Total cost changed from {usd(result.cost_before_usd, 6)} to {usd(result.cost_after_usd, 6)}.")
     else:
-        say(f"Total cost is unchanged: {usd(result.cost_after_usd)}.{' Nothing was saved.' * (not result.is_applied)}")
+        say(f"Total cost is unchanged: {usd(result.cost_after_usd)}.")
+    if not result.is_applied:
+        say("This is a preview: the rules in force stay as they are.")
 
 
 def _cost(move: Move) -> str:

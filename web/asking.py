@@ -27,12 +27,12 @@ def filters_of(query: Query, zone: Zone) -> Filters:
 def changes_of(query: Query) -> Changes:
     lifetime, of_subagents = (choice_of(query, name, "5m", "1h") for name in ("lifetime", "subagent_lifetime"))
     return Changes(
-        parse_tokens(query["compact_at"], "Compact at") if "compact_at" in query else None,
+        parse_tokens(query["compact_at"], "--compact-at") if "compact_at" in query else None,
         query.get("other_model"),
         query.get("subagent_model"),
         lifetime,  # pyright: ignore[reportArgumentType]
         of_subagents or lifetime,  # pyright: ignore[reportArgumentType]
-        parse_seconds(query["fresh_after"], "New session after") if "fresh_after" in query else None,
+        parse_seconds(query["fresh_after"], "--fresh-after") if "fresh_after" in query else None,
         tuple(filter(None, map(str.strip, query.get("without_server", "").split(",")))),
     )
 

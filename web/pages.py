@@ -16,6 +16,7 @@ from ..analysis.session import session
 from ..analysis.spend import bill_of
 from ..analysis.tools import tool_use
 from ..analysis.whatif import Options, Replayer, WhatIf
+from ..models.errors import InputError
 from ..models.filters import Selection
 from ..models.periods import utc_now
 from ..models.secrets import mask_all
@@ -23,7 +24,7 @@ from ..reports.explorer.causes import cache_view, tools_view
 from ..reports.explorer.frame import Frame, View
 from ..reports.explorer.listings import calls_view, misses_view, sessions_view
 from ..reports.explorer.overview import overview_view
-from ..reports.explorer.savings import savings_view
+from ..reports.explorer.savings import in_the_forms_words, savings_view
 from ..reports.explorer.search import search_view
 from ..reports.explorer.session import session_view
 from ..reports.explorer.studies import studies_view
@@ -134,6 +135,12 @@ class Pages:
         return misses_view(shield(misses), frame, part)
 
     def _savings(self, frame: Frame) -> View:
+        try:
+            return self._replayed(frame)
+        except InputError as error:
+            raise in_the_forms_words(error) from error
+
+    def _replayed(self, frame: Frame) -> View:
         changes, selection = changes_of(dict(frame.here.query)), frame.filters.selection
         with self._keeper.reading() as reader:
             replayer, frame = self._replayer(reader, selection), self._with_choices(reader, frame)

@@ -22,7 +22,7 @@ def tools_view(use: ToolUse, bill: Bill, frame: Frame) -> View:
         return frame.nothing("Tools", "tools")
     groupings = [
         ("What did the calls do?", "Bucket", "bucket", use.buckets, "tools"),
-        ("And by your own splits?", "Split", "bucket", use.splits, "splits"),
+        ("How do your own rules split them?", "Split", "bucket", use.splits, "splits"),
         ("Which tools?", "Tool", "tool", use.tools, "by-tool"),
         ("Which MCP servers?", "Server", "server", use.servers, "servers"),
     ]
@@ -66,7 +66,7 @@ def cache_view(cache: CacheUse, misses: Sequence[ListedMiss], bill: Bill, frame:
     sections = [
         Section("Why was it lost?", [replace(table, rows=rows)] if rows else [], "causes", "Causes"),
         Section("Which misses cost most?", listed if misses else [], "misses", "Misses"),
-        Section("Which lifetime is cheaper?", lifetime_blocks(cache), "lifetime", "Lifetime"),
+        Section("Which cache lifetime is cheaper?", lifetime_blocks(cache), "lifetime", "Lifetime"),
     ]
     headline = [
         f"Rebuilding the cache after {counted(lost.misses, 'miss', 'misses')} cost ",

@@ -55,7 +55,7 @@ class Frame(NamedTuple):
 
     def filter_fields(self) -> list[Field]:
         given = {name: str(getattr(self.filters, name) or "") for name in FILTERS}
-        names = {"project": "Repository", "branch": "Branch", "model": "Model", "label": "Label", "client": "Client"}
+        names = {"project": "Project", "branch": "Branch", "model": "Model", "label": "Label", "client": "Client"}
         return [
             Field("since", "From", given["since"], "date"),
             Field("until", "To", given["until"], "date"),

@@ -11,16 +11,16 @@ from ..page.blocks import Go, Muted, Page, Section, Strong, Table, Text
 from .frame import Frame, View, list_pager, session_place, to_request
 
 CALL_COSTS = (
-    "A result's cost is what it took to write it into the context and to read it at every later request. "
-    "Making a call is its share of the request that made it. The two overlap, so do not add them up."
+    "A result's cost is that of adding it to the context, and of reading it again at every later request. "
+    "The cost of making a call is its share of the request that made it. The two overlap, so do not add them up."
 )
 _COLUMNS: dict[Sort, str] = {
     "title": "Session",
     "cost": "Cost",
     "requests": "Requests",
-    "context": "Peak context",
+    "context": "Largest context",
     "misses": "Cache misses",
-    "time": "Last active",
+    "time": "Last used",
 }
 
 
@@ -55,7 +55,7 @@ def sessions_view(
     headline = (
         [f"{counted(matches, 'session')} cost ", total_cost(bill.cost), "."] if rows else "The list is not this long."
     )
-    note = "The figures are of the requests that pass the filters." if frame.filters.flags else ""
+    note = "The figures count only the requests that match the filters." if frame.filters.flags else ""
     section = Section("Which sessions?", [Table(headers, cells, footnote=note), *list_pager(frame, part, matches)])
     return frame.view(
         Page("Sessions", headline, spend_caveat(bill), sections=[section], subtitle=frame.subtitle), "sessions"
@@ -76,7 +76,7 @@ def calls_table(calls: Sequence[ListedCall], zone: Zone) -> Table:
         ]
         for call in calls
     ]
-    return Table(["Call", "Its result", "Making it", "Size"], rows, footnote=CALL_COSTS, is_stacked=True)
+    return Table(["Call", "Result cost", "Making it", "Result size"], rows, footnote=CALL_COSTS, is_stacked=True)
 
 
 def call_name(call: ListedCall) -> str:
@@ -109,7 +109,7 @@ def misses_table(misses: Sequence[ListedMiss], zone: Zone) -> Table:
         ]
         for miss in misses
     ]
-    return Table(["Session", "Rebuild", "Cause", "Gap before", "Tokens lost", "Day"], rows, (0, 2), is_stacked=True)
+    return Table(["Session", "Rebuild", "Cause", "Pause before", "Tokens lost", "Day"], rows, (0, 2), is_stacked=True)
 
 
 def misses_view(misses: Sequence[ListedMiss], frame: Frame, part: Part) -> View:

@@ -61,7 +61,7 @@ def overview_view(found: Glance, frame: Frame) -> View:
         Section("Which prompts cost most?", [prompts], "prompts", "Prompts"),
         Section("How does it differ from the period before?", _change(found), "before", "Period before"),
         Section("What would have saved most?", _saving(found, frame), "saving", "Saving"),
-        Section("In which repositories, branches and models?", _groups(spent, frame), "groups", "Groups"),
+        Section("In which projects, branches and models?", _groups(spent, frame), "groups", "Groups"),
         Section("How near are your limits?", _limits(found.limits, found.now, zone), "limits", "Limits"),
     ]
     page = Page(
@@ -215,7 +215,7 @@ def _groups(spent: Spending, frame: Frame) -> list[Block]:
             if bill.merged
             else []
         ),
-        ranked_table("Repository", spent.projects, bill, lambda row: only("project", row.name, project_name)),
+        ranked_table("Project", spent.projects, bill, lambda row: only("project", row.name, project_name)),
         ranked_table("Branch", spent.branches, bill, lambda row: only("branch", row.name)),
         Table(["Model", "Cost", "Share", "Requests"], models),
     ]

@@ -1,11 +1,13 @@
 """`whatif` as a form, with the saving at each size of compaction."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ...analysis.spend import Bill
 from ...analysis.whatif import Options, WhatIf
 from ...models.changes import Changes
+from ...models.errors import InputError
 from ...models.formats import compact, usd, whole
 from ..cells import session_name, spend_caveat
 from ..doubts import without_codex
@@ -51,15 +53,25 @@ def savings_view(found: WhatIf | Options, curve: Sequence[WhatIf], bill: Bill, f
     )
 
 
+def in_the_forms_words(error: InputError) -> InputError:
+    """A replay's errors start with the flag of `whatif` that is at fault."""
+    flag, rest = re.split(r"(?=[ :]|$)", str(error), maxsplit=1)
+    labels = {field.name: field.label for field in _fields()}
+    name = "other_model" if flag == "--model" else flag.removeprefix("--").replace("-", "_")
+    # The form has no field for a probe's file.
+    rest = rest.replace("as --probe", "to `costreplay whatif --probe`")
+    return InputError(f"“{labels[name]}”{rest}") if name in labels else error
+
+
 def _fields() -> list[Field]:
     families = ("haiku", "sonnet", "opus")
     return [
         Field("compact_at", "Compact at", hint="such as 150k"),
         Field("other_model", "Use the model", choices=families, hint="as it ran"),
-        Field("subagent_model", "For subagents", choices=families, hint="as it ran"),
+        Field("subagent_model", "Subagents' model", choices=families, hint="as it ran"),
         Field("lifetime", "Cache lifetime", kind="select", choices=_LIFETIMES, hint="as it ran"),
-        Field("subagent_lifetime", "Subagents' cache", kind="select", choices=_LIFETIMES, hint="the same"),
-        Field("fresh_after", "New session after", hint="such as 60m"),
+        Field("subagent_lifetime", "Subagents' cache lifetime", kind="select", choices=_LIFETIMES, hint="the same"),
+        Field("fresh_after", "New session after a pause of", hint="such as 60m"),
         Field("without_server", "Without the servers", hint="names, with commas"),
     ]
 
@@ -115,8 +127,8 @@ def _curve(curve: Sequence[WhatIf], frame: Frame) -> list[Block]:
             "savings_curve",
             "Saving, in US dollars",
             {"points": points},
-            Table(["Compact at", "Saving", "By other assumptions", "More compactions"], rows),
-            caption="The band is the saving by other assumptions. It is cut off where it falls far below zero.",
+            Table(["Compact at", "Saving", "Range", "More compactions"], rows),
+            caption="The band is the range, which depends on what is assumed. It is cut off far below zero.",
             params={"domain": [bottom, top], "ticks": [point["tokens"] for point in points]},
             links={
                 str(drawn["about"]): savings_place(frame, point.changes)

@@ -12,7 +12,7 @@ from .frame import Frame, View, saves, session_place, to_prompt, to_request
 def search_view(found: Found | None, frame: Frame, part: int, can_show_more: bool) -> View:
     asked, has_output = frame.value("q"), bool(frame.value("output"))
     fields = [
-        Field("q", "Text to find, in any case", asked, "search"),
+        Field("q", "Text to find", asked, "search"),
         *frame.filter_fields(),
         Field("output", "Tool output too", frame.value("output"), "checkbox"),
     ]

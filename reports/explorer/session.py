@@ -8,7 +8,8 @@ from itertools import groupby
 from ...analysis.conversation import SHOWN, SHOWN_WHOLE, Conversation, SpokenCall, Step
 from ...analysis.session import Request, Turn
 from ...models.formats import compact, counted, duration, one_line, size, usd
-from ..cells import cost, miss_cause, session_name, spend_caveat, tool_name, when
+from ..cells import cost, session_name, spend_caveat, tool_name, when
+from ..meanings import MISS_CAUSES
 from ..page.blocks import (
     Answer,
     Block,
@@ -198,5 +199,4 @@ def _events(request: Request) -> Iterator[str]:
     if request.follows_compaction:
         yield f"Compacted to {compact(request.context_tokens)} tokens."
     if request.miss_cause:
-        cause = str(spans(miss_cause(request.miss_cause, False))[0]).lower()
-        yield f"Cache miss ({cause}): {usd(request.rebuild_usd)} to rebuild."
+        yield f"Cache miss ({MISS_CAUSES[request.miss_cause]}): {usd(request.rebuild_usd)} to rebuild."

@@ -7,6 +7,7 @@ from typing import Any
 from ...analysis.session import Request
 from ...models.formats import compact, duration, usd
 from ...models.periods import Zone
+from ..meanings import MISS_CAUSES
 from ..page.blocks import Chart, Swatch, series_colour
 from ..page.drawing import FONT_SIZE, WIDTH
 
@@ -42,7 +43,10 @@ def timeline_charts(requests: Sequence[Request], zone: Zone, replayed: Mapping[i
         for request, bar in zip(strip, data["requests"], strict=True):
             bar["replayed"] = replayed.get(request.request_id)
         params = scales | {"slots": slots, "clock": _clock(strip, data["requests"], slots, zone)}
-        title, caption = f"Context and cost of each request{part}", "Cost is on a square-root scale."
+        title, caption = (
+            f"Context and cost of each request{part}",
+            "Cost is on a square-root scale, so that small costs stay visible.",
+        )
         charts.append(Chart("session_timeline", title, data, None, _legend(data), caption, params))
     return charts
 
@@ -102,13 +106,13 @@ def _cache_events(request: Request) -> list[_Mark]:
         about = f"Compacted to {compact(request.context_tokens)} tokens"
         return [{"shape": "triangle-down", "colour": _COMPACTION, "about": about}]
     if request.miss_cause:
-        about = f"Cache miss ({request.miss_cause}): {usd(request.rebuild_usd)}"
+        about = f"Cache miss ({MISS_CAUSES[request.miss_cause]}): {usd(request.rebuild_usd)}"
         return [{"shape": "diamond", "colour": _MISS, "about": about}]
     return []
 
 
 def _choose_labels(marks: list[_Mark], slots: float) -> None:
-    """Where labels would collide, the dearer prompt or the longer pause keeps its own."""
+    """Where labels would collide, the more expensive prompt or the longer pause keeps its own."""
     taken: list[tuple[float, float]] = []
     for mark in sorted(marks, key=lambda mark: -mark["weight"]):
         middle, half = mark["x"] / slots * (WIDTH - _AXIS_PIXELS), FONT_SIZE * (len(mark["label"]) + 0.5) / 4
@@ -146,8 +150,8 @@ def _root_ticks(peak: float) -> list[float]:
 def _legend(data: dict[str, list[_Mark]]) -> list[Swatch]:
     colours, shapes = {bar["colour"] for bar in data["requests"]}, {event["shape"] for event in data["events"]}
     entries = {
-        Swatch("main thread", _MAIN): any(bar["is_main"] for bar in data["requests"]),
-        Swatch("main thread, replayed", "var(--text)", "━"): any(bar["replayed"] for bar in data["requests"]),
+        Swatch("main conversation", _MAIN): any(bar["is_main"] for bar in data["requests"]),
+        Swatch("main conversation, replayed", "var(--text)", "━"): any(bar["replayed"] for bar in data["requests"]),
         Swatch("subagent started", _SUBAGENT, "▲"): "triangle-up" in shapes,
         Swatch("subagent's request", _SUBAGENT, "●"): any(bar["is_subagent"] for bar in data["requests"]),
         Swatch("outside the conversation", _OTHER): _OTHER in colours,

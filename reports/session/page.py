@@ -54,7 +54,7 @@ def session_page(session: Session, is_redacted: bool) -> Page:
         Section("How was this worked out?", method, "method", "Method"),
     ]
     against_the_client = "".join(
-        f" The gap from its total comes from: {gap_causes(row.explanation)}."
+        f" The difference comes from: {gap_causes(row.explanation)}."
         if session.bill.short_sessions
         else f" Claude Code's own total was {usd(row.reported_usd)} ({gap_causes(row.explanation)})."
         for row in session.reported
@@ -134,7 +134,7 @@ def _timeline(session: Session, zone: Zone) -> list[Block]:
         return []
     pointer: list[Span] = ["Each request is a row in the table of ", Link("its prompt", "prompts"), "."]
     if any(request.purpose == "remainder" for request in requests):
-        pointer.append(" What the client's result counts beyond the recorded requests is not drawn.")
+        pointer.append(" Cost that only the final total of claude -p records is not drawn.")
     if replay is None:
         return [*charts, Paragraph(pointer, is_aside=True)]
     assumed = Fold("What the replay assumes", [Items([*assumptions(replay.result), with_code(SAME_WORK)])])
@@ -154,7 +154,7 @@ def _misses(session: Session, zone: Zone) -> list[Block]:
         ]
         for miss in session.misses
     ]
-    headers, total = ["At", "Cause", "Rebuild", "Tokens lost", "Gap before", "Time"], cost(session.rebuilds)
+    headers, total = ["At", "Cause", "Rebuild", "Tokens lost", "Pause before", "Time"], cost(session.rebuilds)
     tables: list[Block] = [Table(headers, rows, (0, 1), ["Total", "", total, "", "", ""])] if rows else []
     return tables if len(rows) <= 20 else [Fold(counted(len(rows), "miss", "misses"), tables, total)]
 

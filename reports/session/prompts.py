@@ -8,15 +8,18 @@ from ...analysis.spend import Cost
 from ...models.formats import compact, counted, duration, one_line, size, usd
 from ...models.periods import Zone
 from ..cells import cost, tool_name, when
+from ..meanings import CACHE_STATES, MISS_CAUSES
 from ..page.blocks import Block, Code, Fold, Link, Muted, Paragraph, Quotation, Share, Span, Strong, Table, Text
 from ..page.privacy import is_shown
 
 _SUMMARY_WIDTH = 70
 _QUOTED_WIDTH = 1500
 _MOST_REQUESTS = 500
-_HEADERS = ["Request", "Cost", "Context", "Result", "To carry"]
-_KEY = "Open a prompt for its requests. “To carry” is what a result cost when written and at every later read."
-_CACHE_STATES = {"warm": "warm", "expired": "lost", "cold": "empty", "shared": "partly warm already"}
+_HEADERS = ["Request", "Cost", "Context", "Result size", "Result cost"]
+_KEY = (
+    "Open a prompt for its requests. "
+    "A result's cost is that of adding it to the context, and of reading it again at every later request."
+)
 PURPOSES = {
     "turn": "replied",
     "compaction": "compacted the conversation",
@@ -24,7 +27,7 @@ PURPOSES = {
     "declined": "declined partway, and another model took over",
     "refused": "refused, which is free",
     "side": "a request outside the conversation",
-    "remainder": "the rest of the total in the client's result",
+    "remainder": "the rest of Claude Code's own total",
 }
 
 
@@ -53,7 +56,7 @@ def weight_note(call: Call) -> str:
     if call.hidden_weight is None:
         return ""
     cause = {
-        "tool-definitions": f"Loaded {counted(call.other_blocks, 'tool definition')}",
+        "tool-definitions": f"Loaded {counted(call.other_blocks, 'tool description')}",
         "attachments": f"Returned {counted(call.other_blocks, 'image or document', 'images or documents')}",
         "unrecorded": "More entered the context with it than its text, such as a skill or a reminder",
     }[call.hidden_weight]
@@ -115,8 +118,8 @@ def _opening(turn: Turn, requests: Sequence[Request], zone: Zone) -> str:
     facts = [
         turn.started_at and when(turn.started_at, zone, has_time=True),
         turn.gap_seconds and f"{duration(turn.gap_seconds)} after the previous request",
-        turn.cache_state and f"cache {_CACHE_STATES[turn.cache_state]}",
-        turn.carried_tokens and f"{compact(turn.carried_tokens)} tokens carried in",
+        turn.cache_state and f"cache {CACHE_STATES[turn.cache_state]}",
+        turn.carried_tokens and f"{compact(turn.carried_tokens)} tokens of earlier conversation",
         counted(sum(request.purpose != "remainder" for request in requests), "request"),
     ]
     return " · ".join(str(fact) for fact in facts if fact)
@@ -144,7 +147,7 @@ def _before(request: Request, is_first: bool) -> str:
     happened = [
         f"Pause of {duration(seconds)}." if seconds and not is_first else "",
         "Compaction." if request.follows_compaction else "",
-        f"Cache miss ({cause}): {usd(request.rebuild_usd)} to rebuild." if cause else "",
+        f"Cache miss ({MISS_CAUSES[cause]}): {usd(request.rebuild_usd)} to rebuild." if cause else "",
     ]
     return " ".join(filter(None, happened))
 

@@ -10,12 +10,17 @@ from ...analysis.spend import Bill, Cost
 from ...models.formats import UNKNOWN, compact, counted, duration, percent, usd, whole
 from ...models.periods import Zone, instant
 from ..doubts import cost_cells, in_words, json_notes, print_costed_table, print_notes, without_codex
-from ..meanings import LIFETIME_ASSUMPTIONS, NO_LIFETIMES
+from ..meanings import CACHE_STATES, LIFETIME_ASSUMPTIONS, MISS_CAUSES, NO_LIFETIMES
 from ..page.data_files import print_json
 from ..page.terminal import say
 
-_THREADS = {"main": "main threads", "subagents": "subagents"}
+_THREADS = {"main": "main conversations", "subagents": "subagents"}
 _PAUSES = {300: "5 min to 1 h", 3600: "over 1 h"}
+_WAITED_FOR = {"person": "a person", "tool": "a tool", "model": "the model"}
+_PROMPTS_KEY = (
+    "Pause and Earlier tokens are medians. Earlier tokens are the conversation before the prompt. "
+    "A new session is partly warm if another one has cached the same instructions."
+)
 
 
 def print_cache_tables(use: CacheUse, bill: Bill, zone: Zone) -> None:
@@ -71,7 +76,7 @@ def _notes(use: CacheUse, bill: Bill) -> list[str | None]:
 
 
 def _assumptions(use: CacheUse) -> str:
-    gaps = f" It keeps the cache reads of {counted(use.unknown_gaps, 'request')} after a gap of unknown length."
+    gaps = f" The pause before {counted(use.unknown_gaps, 'request')} is of unknown length, and is taken to be short."
     return LIFETIME_ASSUMPTIONS + (gaps if use.unknown_gaps else "")
 
 
@@ -94,8 +99,8 @@ def _verdict(lifetimes: Lifetimes) -> str:
     other = "five-minute" if lifetimes.cheaper == "one-hour" else "one-hour"
     saving = in_words(Cost(lifetimes.saving_usd, lifetimes.cost.unpriced_requests))
     return (
-        f"{threads}, a {lifetimes.cheaper} cache is {saving} cheaper than a {other} one; "
-        f"{percent(lifetimes.one_hour_share)} of what they wrote was for an hour."
+        f"{threads}, a {lifetimes.cheaper} cache is {saving} cheaper than a {other} one. "
+        f"They used the one-hour cache for {percent(lifetimes.one_hour_share)} of their writes."
     )
 
 
@@ -103,10 +108,11 @@ def _print_causes(use: CacheUse) -> None:
     def figures(one: Cause) -> list[str]:
         return [whole(one.misses), compact(one.lost_tokens), *cost_cells(one.rebuild)]
 
-    rows = [[one.cause, one.thread, *figures(one)] for one in use.causes]
-    say()
+    rows = [[MISS_CAUSES[one.cause], one.thread, *figures(one)] for one in use.causes]
+    _ask("Why was the cache lost?")
     headers = ["Cause", "Thread", "Misses", "Tokens lost", "Rebuild"]
     print_costed_table(headers, rows, (0, 1), ["Total", "", *figures(use.misses())])
+    say("Rebuild is the extra cost of writing the lost tokens to the cache again.")
 
 
 def _print_dearest(use: CacheUse, zone: Zone) -> None:
@@ -114,47 +120,48 @@ def _print_dearest(use: CacheUse, zone: Zone) -> None:
         [
             miss.title or miss.session_id,
             zone.clock(miss.requested_at)[:10],
-            miss.cause,
+            MISS_CAUSES[miss.cause],
             duration(miss.idle_seconds),
-            miss.waited_for or UNKNOWN,
+            _WAITED_FOR.get(miss.waited_for or "", UNKNOWN),
             *cost_cells(Cost(miss.rebuild_usd, miss.rebuild_usd is None)),
         ]
         for miss in use.dearest_misses
     ]
-    say()
-    print_costed_table(["Most expensive misses", "Date", "Cause", "Waited", "For", "Rebuild"], rows, (0, 1, 2, 4))
+    _ask("Which misses cost most?")
+    print_costed_table(["Session", "Date", "Cause", "Pause", "Waited for", "Rebuild"], rows, (0, 1, 2, 4))
 
 
 def _print_turns(use: CacheUse) -> None:
     rows = [
         [
-            state.cache_state,
+            CACHE_STATES[state.cache_state] + " (new session)" * is_first,
             whole(state.turns),
-            # A session's first turn follows no pause.
-            duration(state.median_idle_seconds) if state.cache_state in ("warm", "expired") else "-",
+            "-" if is_first else duration(state.median_idle_seconds),
             compact(state.median_carried_tokens),
             usd(state.rebuild_usd),
             *cost_cells(state.cost),
         ]
         for state in use.turns
+        for is_first in [state.cache_state in ("shared", "cold")]
     ]
-    say()
-    print_costed_table(["Turn began", "Turns", "Median pause", "Median carried", "Rebuild", "Cost"], rows)
+    _ask("Was the cache warm when each prompt began?")
+    print_costed_table(["Cache", "Prompts", "Pause", "Earlier tokens", "Rebuild", "Cost"], rows)
+    say(_PROMPTS_KEY)
 
 
 def _print_pauses(use: CacheUse) -> None:
     rows = [
         [
             _PAUSES[pause.over_seconds],
-            pause.waited_for,
+            _WAITED_FOR.get(pause.waited_for, pause.waited_for),
             whole(pause.pauses),
             whole(pause.idle_misses),
             *cost_cells(pause.rebuild),
         ]
         for pause in use.pauses
     ]
-    say()
-    print_costed_table(["Pause", "Waited for", "Pauses", "Idle misses", "Rebuild"], rows, (0, 1))
+    _ask("What did long pauses cost?")
+    print_costed_table(["Pause", "Waited for", "Pauses", "Misses", "Rebuild"], rows, (0, 1))
 
 
 def _print_lifetimes(use: CacheUse) -> None:
@@ -172,5 +179,10 @@ def _print_lifetimes(use: CacheUse) -> None:
             ("all one-hour", f"{one.misses_avoided_at_one_hour:,} fewer", one.one_hour_usd),
         )
     ]
-    say()
+    _ask("Which cache lifetime is cheaper?")
     print_costed_table(["Thread", "Lifetime", "Misses", "Cost"], rows, (0, 1))
+
+
+def _ask(question: str) -> None:
+    say()
+    say(question)

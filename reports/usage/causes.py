@@ -27,15 +27,16 @@ def money_blocks(found: Overview, is_redacted: bool) -> list[Block]:
     if not use.total.calls:
         return [*blocks, Paragraph("No tool was called.")]
     unread = counted(use.unreadable_lines, "line")
-    short = f" {unread} could not be read, so these counts are lower bounds." if use.unreadable_lines else ""
+    short = f" {unread} could not be read, so these counts may be too low." if use.unreadable_lines else ""
     blocks += [
         Heading("Tool results, by what the call did", "tools"),
         calls_table("Bucket", use.buckets, bill),
-        *([calls_table("Of which, by your own split", use.splits, bill)] if use.splits else []),
+        *([calls_table("Split by your own rules", use.splits, bill)] if use.splits else []),
         Paragraph(
-            "Shares are of the whole bill. A rule or hook denies a call; a person rejects it. "
+            "Shares are of the whole bill. "
+            "Denied calls were stopped by a permission rule or a hook, and rejected ones by a person. "
             "A call has no result if it went unanswered or its tool was not available. "
-            f"Buckets come from the rule set {one_line(use.rule_set, 160)}.{short}",
+            f"A bucket is a kind of tool call, from the rule set {one_line(use.rule_set, 160)}.{short}",
             is_aside=True,
         ),
         Fold("By tool", [calls_table("Tool", use.tools, bill)], counted(len(use.tools), "tool")),
@@ -50,7 +51,7 @@ def money_blocks(found: Overview, is_redacted: bool) -> list[Block]:
         ]
         advice = ["A rule of your own gives these a bucket: see ", Code("costreplay reclassify --help"), "."]
         table = Table(["Program", "Calls", "Shortest command"], rows, (0, 2), footnote=advice)
-        blocks.append(Fold("The commonest commands that no rule knows", [table]))
+        blocks.append(Fold("The most common programs that no rule knows", [table]))
     return blocks
 
 
@@ -76,7 +77,7 @@ def calls_table(
             size(calls.result_bytes),
         ]
 
-    headers = [header, "Cost", "Share", "Calls", *_OUTCOME_COLUMNS, "Results"]
+    headers = [header, "Cost", "Share", "Calls", *_OUTCOME_COLUMNS, "Result size"]
     return Table(headers, [cells(*entry) for entry in named], total=cells("Total", Calls.total(groups.values())))
 
 
@@ -100,7 +101,7 @@ def cache_blocks(found: Overview) -> list[Block]:
         causes_table(cache, found.bill),
         Fold(
             "Each miss" if len(misses) == lost.misses else f"The {len(misses)} most expensive misses",
-            [Table(["Session", "Rebuild", "Cause", "Gap before", "Tokens lost", "Day"], misses, (0, 2))],
+            [Table(["Session", "Rebuild", "Cause", "Pause before", "Tokens lost", "Day"], misses, (0, 2))],
         ),
         *lifetime_blocks(cache),
         *left_out,
@@ -124,7 +125,7 @@ def causes_table(cache: CacheUse, bill: Bill) -> Table:
 def lifetime_blocks(cache: CacheUse) -> list[Block]:
     rows: list[list[Text]] = [
         [
-            "Main threads" if each.thread == "main" else "Subagents",
+            "Main conversations" if each.thread == "main" else "Subagents",
             *(cost(each.cost.of(usd)) for usd in (each.cost.usd, each.five_minute_usd, each.one_hour_usd)),
             percent(each.one_hour_share),
         ]
@@ -132,7 +133,7 @@ def lifetime_blocks(cache: CacheUse) -> list[Block]:
         if each.cost.usd is not None and each.one_hour_share is not None
     ]
     gaps = cache.unknown_gaps
-    unknown = f" The length of {counted(gaps, 'gap')} is unknown, and is taken to be short." if gaps else ""
-    headers = ["", "As it ran", "All five-minute", "All one-hour", "Written for an hour"]
+    unknown = f" The length of {counted(gaps, 'pause')} is unknown, and is taken to be short." if gaps else ""
+    headers = ["", "As it ran", "All five-minute", "All one-hour", "One-hour writes, as it ran"]
     table = Table(headers, rows, footnote=LIFETIME_ASSUMPTIONS + unknown)
     return [Fold("Five-minute or one-hour cache?", [table])] if rows else []

@@ -76,10 +76,11 @@ def noise_sentence(found: PerPrompt) -> str:
     opening = f"Cost per prompt went from {costs[0]} to {costs[1]}"
     sessions = f"{found.before_sessions:,} and {found.after_sessions:,} sessions"
     if found.verdict == "too-few-sessions":
-        return f"{opening}. {sessions} are too few to tell that from noise: it takes {LEAST_SESSIONS} in each period."
+        return f"{opening}. {sessions} are too few to tell that from chance: each period needs {LEAST_SESSIONS}."
+    verdict = "That may be chance" if found.verdict == "within-noise" else "That is more than chance explains"
     return (
-        f"{opening}, which is {'within' if found.verdict == 'within-noise' else 'beyond'} the usual noise between "
-        f"sessions: {_factor(found.ratio)} (95% interval: {_factor(found.low)} to {_factor(found.high)}; {sessions})."
+        f"{opening}, which is {_factor(found.ratio)}. {verdict}: the real change could be anywhere from "
+        f"{_factor(found.low)} to {_factor(found.high)} (95% interval, from {sessions})."
     )
 
 
@@ -118,7 +119,6 @@ def _parts_table(change: Change) -> Table:
         [_CAUSES[part.cause], _signed(amount), before[part.cause], after[part.cause]]
         for part, amount in zip(change.parts, amounts, strict=True)
     ]
-    # The change comes first, since a phone cuts off the last column.
     return Table(["What changed", "Change", "Before", "After"], rows, total=_total(change))
 
 
@@ -142,11 +142,12 @@ def _shifts_table(header: str, shifts: Sequence[tuple[Text, Shift]], change: Cha
         ]
         for name, row in shifts
     ]
-    return Table([header, "Change", "Before", "After"], rows, total=_total(change))
+    return Table([header, "Change", "Before", "After"], rows, total=_total(change), is_stacked=True)
 
 
 def _total(change: Change) -> list[Text]:
-    return ["Total", _signed(change.usd), cost(change.before.bill.cost), cost(change.after.bill.cost)]
+    """The two bills are in the headline. Here they would be too wide for a phone, and stand under counts of tokens."""
+    return ["Total", _signed(change.usd), "", ""]
 
 
 def _session(row: SessionShift) -> Text:

@@ -38,7 +38,7 @@ def _introduction(count: int, bill: Cost) -> str:
         return "Without prices, nothing can be ranked."
     unpriced = " Unpriced requests are left out." if bill.unpriced_requests else ""
     if not count:
-        return f"No pause, large result or long context came to 0.5% of the bill and a cent.{unpriced}"
+        return f"No pause, large result or long context cost enough to mention: 0.5% of the bill, and a cent.{unpriced}"
     overlap = "These can overlap, so do not add them up. " if count > 1 else ""
     return f"{overlap}A remedy has costs of its own, so expect to save only a part of what something cost.{unpriced}"
 
@@ -57,11 +57,13 @@ def _(finding: findings.CarriedContext) -> Note:
     ]
     return Note(
         "note",
-        "Long sessions kept paying for their past",
-        f"{counted(first.all_turns, 'prompt')} in {counted(first.all_sessions, 'session')} ran on top of "
+        "Long sessions kept paying for earlier conversation",
+        f"{counted(first.all_turns, 'prompt')} in {counted(first.all_sessions, 'session')} came after "
         f"{findings.LONG_CONTEXT_TOKENS:,} tokens or more of earlier conversation, which each request then read again.",
         with_code("Run `/clear` when the task changes, and `/compact` when only the conclusions matter."),
-        blocks=_examples(Table(["Session", "Cost", "Prompts", "Most carried"], rows), first.all_sessions, "sessions"),
+        blocks=_examples(
+            Table(["Session", "Cost", "Prompts", "Most earlier tokens"], rows), first.all_sessions, "sessions"
+        ),
     )
 
 
@@ -81,14 +83,16 @@ def _(finding: findings.LargeResults) -> Note:
     return Note(
         "note",
         "Large tool results stayed in the context",
-        f"{counted(calls, 'call')} returned {findings.LARGE_RESULT_BYTES // 1000} kB or more. Each result "
-        "is charged here for its writing and for every later read, up to a compaction or its thread's end."
+        f"{counted(calls, 'call')} returned {findings.LARGE_RESULT_BYTES // 1000} kB or more. The cost is that of "
+        "adding each result to the context, and of reading it again at every later request."
         + (" That includes reads that the filters leave out." if finding.has_unselected_reads else ""),
         with_code(
             "Ask for a range of lines instead of a whole file, cut long output with `head`, "
-            "or give the reading to a subagent, whose context ends with it."
+            "or let a subagent do the reading, since its context is dropped when it finishes."
         ),
-        blocks=_examples(Table(["Call", "Cost", "Result", "Read again", "Session"], rows, (0, 4)), calls, "results"),
+        blocks=_examples(
+            Table(["Call", "Cost", "Result size", "Times read again", "Session"], rows, (0, 4)), calls, "results"
+        ),
     )
 
 
@@ -97,7 +101,7 @@ def _(finding: findings.Pauses) -> Note:
     idle = finding.idle
     details = [
         *([f"{finding.over_an_hour:,} lasted over an hour"] if finding.over_an_hour else []),
-        *([f"{finding.on_tools:,} went mostly on a tool call or its approval"] if finding.on_tools else []),
+        *([f"{finding.on_tools:,} mostly waited for a tool call or its approval"] if finding.on_tools else []),
     ]
     return Note(
         "note",
@@ -109,7 +113,7 @@ def _(finding: findings.Pauses) -> Note:
         ],
         with_code(
             "Run `/compact` before a break, or start a new session after it; "
-            "`costreplay statusline` shows how long the cache stays warm."
+            "the status line (`costreplay setup`) shows how long the cache stays warm."
         ),
     )
 
@@ -118,7 +122,7 @@ def _(finding: findings.Pauses) -> Note:
 def _(finding: findings.ModelSwitches) -> Note:
     return Note(
         "note",
-        "Changing model in mid-conversation lost the cache",
+        "Changing model during a conversation lost the cache",
         [
             f"Each model has its own cache, so after {counted(finding.switches.misses, 'change')}, "
             f"{compact(finding.switches.lost_tokens)} tokens were written again. ",
@@ -132,18 +136,18 @@ def _(finding: findings.ModelSwitches) -> Note:
 def _(finding: findings.EarlyMisses) -> Note:
     known, unknown = finding.explained, finding.misses - finding.explained
     causes = [
-        *([f"blames changed tools, instructions or history for {known:,}"] if known else []),
+        *([f"shows changed tools, instructions or history for {known:,}"] if known else []),
         *([f"gives no cause for {unknown:,}" if known else "gives no cause"] if unknown else []),
     ]
     return Note(
         "note",
-        "The cache was lost before its time",
+        "The cache was lost before it expired",
         [
             f"{counted(finding.misses, 'miss', 'misses')} followed no known expiry, compaction or change of model. "
             f"The transcript {listed(causes)}. ",
             _SEE_MISSES,
         ],
-        "Mount MCP servers and plugins before the first prompt, since a change of tools starts the cache again. "
+        "Turn on MCP servers and plugins before the first prompt, since a change of tools starts the cache again. "
         "Some of these misses may be outside your control.",
     )
 
@@ -158,12 +162,12 @@ def _unused_servers(servers: Sequence[findings.UnusedServer]) -> Iterator[Note]:
     if rows:
         yield Note(
             "note",
-            f"{counted(len(servers), 'MCP server was', 'MCP servers were')} mounted and never called",
-            "Loaded schemas are paid for at every request; a deferred tool costs only its name. "
-            "These weigh too little to rank, or their transcripts do not say what they weigh.",
-            with_code("Turn off what you do not use with `/mcp`. To weigh a server's schemas, run `costreplay probe`."),
+            f"{counted(len(servers), 'MCP server was', 'MCP servers were')} turned on and never called",
+            "Every request pays for the descriptions of loaded tools, but only for the names of deferred ones. "
+            "These servers cost too little to rank, or their transcripts do not give their size.",
+            with_code("Turn off what you do not use with `/mcp`. To measure a server, run `costreplay probe`."),
             "cost unknown",
-            [Fold("Which", [Table(["Server", "Sessions", "Tools", "Schemas"], rows)])],
+            [Fold("Which", [Table(["Server", "Sessions", "Tools", "Descriptions"], rows)])],
             label="also",
         )
 

@@ -9,13 +9,13 @@ from ...analysis.spend import Cost
 from ...models.formats import price_note
 from ...models.periods import instant
 from ..doubts import json_notes
-from .limits_notes import NO_FORECAST, NO_READINGS, STATUS_LINE_SETTING, limits_notes
+from .limits_notes import NO_FORECAST, NO_READINGS, limits_notes
 
 Json = dict[str, Any]
 
 
 def limits_json(limits: Limits, budget: Budget | None) -> Json:
-    notes = [*([] if limits.windows else [f"{NO_READINGS} {STATUS_LINE_SETTING}"]), *limits_notes(limits)]
+    notes = [*([] if limits.windows else [NO_READINGS]), *limits_notes(limits)]
     if budget:
         notes += json_notes(budget.bill, [None if budget.forecast else NO_FORECAST])
     elif limits.windows:

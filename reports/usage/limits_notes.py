@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from ...analysis.limits import LEAST_RISE, Limits
 from ...models.clients import CLAUDE_CODE
 from ...models.formats import listed, one_line
+from ..doubts import LOWER_BOUND_KEY
 
-STATUS_LINE_SETTING = '"statusLine": {"type": "command", "command": "costreplay statusline"}'
 NO_READINGS = (
-    "There are no readings of your limits. Codex's files have them on a plan, and `--client codex` reads those. "
-    "Claude Code gives them to its status line, with a subscription only, "
-    "after a session's first response. To record them, add this to ~/.claude/settings.json:"
+    "There are no readings of your limits. Claude Code gives them only to its status line, and only with a "
+    "subscription. To record them, run `costreplay setup`, start a new session and send a prompt. "
+    "For Codex's limits, add `--client codex`."
 )
 NO_FORECAST = "There is no forecast: it needs priced requests that go back at least a day."
 _MOST_NAMED = 5
@@ -24,9 +24,9 @@ def limits_notes(limits: Limits) -> Iterator[str]:
     if len({window.name for window in limits.windows}) < len(limits.windows):
         yield "Windows of one kind with different resets are probably those of different accounts."
     if any(week.per_percent.usd is None for week in limits.weeks):
-        yield f"Dollars per 1% need a rise of at least {LEAST_RISE}%, and priced requests in that time."
+        yield f"The cost per 1% is unknown until use has risen by {LEAST_RISE}%, with priced requests in that time."
     if any(cost.is_lower_bound for cost in costs):
-        yield "Some dollars are lower bounds (≥): a transcript is missing, or does not record all that was spent."
+        yield f"{LOWER_BOUND_KEY} A transcript is missing, or does not record all that was spent."
     if any(cost.unpriced_requests for cost in costs):
         yield "Some dollars (*) leave out unpriced requests; see `costreplay prices --help`."
     if limits.other_labels:

@@ -11,16 +11,16 @@ from ...models.formats import UNKNOWN, counted, duration, percent, price_note, u
 from ...models.periods import Zone
 from ..doubts import cost_cells, in_words, print_costed_table, print_notes
 from ..page.terminal import print_table, say
-from .limits_notes import NO_FORECAST, NO_READINGS, STATUS_LINE_SETTING, limits_notes
+from .limits_notes import NO_FORECAST, NO_READINGS, limits_notes
 
 WINDOW_HEADERS = ["Window", "Used", "Resets", "Last reading"]
 _MOST_SESSIONS = 5
 _SHORT_ID = 8
 _NO_PACE = {
     "full": "is full",
-    "unknown-time": "has no pace, since the time of its reading or its reset is unknown",
-    "stale": "has no recent pace",
-    "too-early": "has not been in use for long enough to have a pace",
+    "unknown-time": "has no forecast, since the time of its reading or its reset is unknown",
+    "stale": "has no forecast",
+    "too-early": "has not been in use for long enough to have a forecast",
 }
 
 
@@ -36,7 +36,6 @@ def print_limits(limits: Limits, budget: Budget | None, now: datetime, zone: Zon
         _print_weeks(limits.weeks, zone)
     else:
         say(NO_READINGS)
-        print(f"  {STATUS_LINE_SETTING}")
     notes = list(limits_notes(limits))
     if budget:
         say()
@@ -53,7 +52,7 @@ def window_row(window: WindowUse, now: datetime, zone: Zone) -> list[str]:
         resets += " (past)" if has_reset else f" (in {_between(now, window.resets_at)})"
     age = f"{_between(window.read_at, now)} ago" if window.read_at else "time unknown"
     used = UNKNOWN if has_reset else _percentage(window.used_percentage)
-    return [window.name, used, resets, f"{age} (stale)" if window.state == "stale" else age]
+    return [window.name, used, resets, f"{age} (old)" if window.state == "stale" else age]
 
 
 def window_outlook(window: WindowUse, now: datetime, zone: Zone) -> str:
@@ -73,7 +72,7 @@ def window_outlook(window: WindowUse, now: datetime, zone: Zone) -> str:
             end = f"would have filled at {zone.clock(pace.fills_at)}"
         outlook = f"At its pace since {zone.clock(pace.since)}, {rate}, the {window.name} window {end}."
     is_open_to_doubt = window.state == "stale" and window.no_pace != "full"
-    return f"{outlook} The reading is stale, so more may be used by now." if is_open_to_doubt else outlook
+    return f"{outlook} The last reading is old, so more may be used by now." if is_open_to_doubt else outlook
 
 
 def _print_sessions(window: WindowUse, zone: Zone) -> None:
@@ -106,7 +105,7 @@ def _print_weeks(weeks: Sequence[Week], zone: Zone) -> None:
     if rows:
         say()
         say("What is 1% of a week worth?")
-        print_costed_table(["Week ending", "Measured from", "Cost", "Per 1%"], rows)
+        print_costed_table(["Week ending", "Use went from", "Cost", "Cost per 1%"], rows)
 
 
 def _budget_outlook(budget: Budget, zone: Zone) -> str:

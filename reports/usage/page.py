@@ -49,7 +49,7 @@ def usage_page(found: Overview, is_redacted: bool) -> Page:
         figures=[
             Figure("Prompts", whole(totals.turns), f"in {counted(totals.sessions, 'session')}"),
             Figure("Requests", whole(found.bill.spend.requests), f"to {counted(len(found.models), 'model')}"),
-            Figure("Tool calls", calls, f"results took {percent(results_share)}" if results_share else ""),
+            Figure("Tool calls", calls, f"results cost {percent(results_share)} of the bill" if results_share else ""),
             Figure("Cache rebuilds", cost(lost.rebuild), counted(lost.misses, "miss", "misses")),
             *([Figure("Most expensive day", cost(peak[1]), Link(peak[0], "when"))] if peak else []),
         ],

@@ -26,13 +26,13 @@ def quality_blocks(found: Overview, is_redacted: bool) -> list[Block]:
         "warning",
         f"No price for {counted(bill.cost.unpriced_requests, 'request')}",
         f"Dollars leave out what went to {listed([one_line(m, 100) for m in bill.unpriced_models], _MOST_NAMED)}.",
-        with_code("Give a price or an alias, and history is repriced: see `costreplay prices --help`."),
+        with_code("Give a price or an alias, and past requests get it too: see `costreplay prices --help`."),
     )
     placeholders = Note(
         "warning",
-        f"The output count of {counted(bill.placeholder_requests, 'request')} is a lower bound",
-        "The transcript does not record how these responses ended, so their output count may be a placeholder. Older "
-        "versions of Claude Code did this routinely. Input and cache counts are not affected.",
+        f"The output of {counted(bill.placeholder_requests, 'request')} may be counted too low",
+        "The transcript does not record how these responses ended, so it may have only an early count of their "
+        "output. That is usual with older versions of Claude Code. Input and cache counts are not affected.",
     )
     subagents = Note(
         "warning",
@@ -42,7 +42,7 @@ def quality_blocks(found: Overview, is_redacted: bool) -> list[Block]:
     )
     checks = {
         "Every request has a price.": bill.cost.unpriced_requests and unpriced,
-        "No total rests on a placeholder output count.": bill.placeholder_requests and placeholders,
+        "Every request has its final output count.": bill.placeholder_requests and placeholders,
         "Every subagent that a session names is counted.": bill.missing_subagents and subagents,
         "Every line was read.": _unread(found.problems, is_redacted) if found.problems else 0,
     }
@@ -78,17 +78,18 @@ def _against_the_client(found: Overview) -> Block:
     if not found.reconciled:
         return Paragraph(
             with_code(
-                "Not checked: none of these sessions has a total from the client. `costreplay statusline` records one "
-                "as you work, and `costreplay snapshot` takes pasted `/cost` text."
+                "Not checked: none of these sessions has a snapshot of Claude Code's own total. "
+                "After `costreplay setup`, the status line records them. "
+                "`costreplay snapshot` records what `/cost` printed."
             )
         )
     rows = [[gap_causes(row.explanation), *_figures([row])] for row in found.reconciled]
     notes = [
-        "The gap is the client's total less ours, where both are known.",
+        "The gap is Claude Code's total minus costreplay's, where both are known.",
         "Sessions are compared whole, whatever the filters." if found.filters.flags else "",
         unexplained_gap(found.reconciled),
     ]
-    headers = ["What explains the gap", "Sessions", "Client", "Ours", "Gap"]
+    headers = ["What explains the gap", "Sessions", "Claude Code", "costreplay", "Gap"]
     return Table(headers, rows, total=["Total", *_figures(found.reconciled)], footnote=" ".join(filter(None, notes)))
 
 

@@ -141,7 +141,10 @@ def dearest_sessions(found: Overview, is_redacted: bool) -> Table:
         return [session_name(row.session_id, row.title, 80), Muted("".join(f" · {fact}" for fact in facts if fact))]
 
     table = ranked_table("Session", found.sessions, found.bill, name)
-    pointer = [Code("costreplay report --session ID -o FILE"), " draws one session, from the start of its id."]
+    pointer = [
+        Code("costreplay report --session ID -o FILE"),
+        " reports on one session. The start of its id is enough.",
+    ]
     return table if is_redacted else replace(table, footnote=pointer)
 
 

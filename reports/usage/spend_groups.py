@@ -8,6 +8,7 @@ from ...analysis.spend import Grouping
 from ...models.formats import UNKNOWN
 
 _LONGEST_PROJECT = 24
+_KINDS = {"repo": "Project", "pr": "Pull request"}
 
 
 def group_key(by: Grouping) -> str:
@@ -18,6 +19,11 @@ def group_key(by: Grouping) -> str:
 def group_value(group: str | None, by: Grouping) -> str | None:
     """In JSON and CSV, where a repository has its whole path, so that its name does not depend on the others."""
     return _whole_name(group, by) if group_key(by) == "group" else group
+
+
+def nested_header(header: str, by: Grouping | None) -> str:
+    """For a column that has each group's name, and its rows under it."""
+    return f"{_KINDS.get(by, by.capitalize())} / {header}" if by else header
 
 
 def group_headings(groups: Collection[str | None], by: Grouping) -> dict[str | None, str]:

@@ -13,7 +13,7 @@ from ...models.formats import UNKNOWN, compact, duration, one_line, percent, who
 from ...models.periods import Period, Zone
 from ..doubts import UNPRICED_MARK, cost_cells, marked, print_costed_table
 from ..page.terminal import say, terminal_width
-from .spend_groups import group_headings
+from .spend_groups import group_headings, nested_header
 
 _TOKEN_HEADERS = ["Input", "Output", "Cache write", "Cache read", "Tokens"]
 _MODEL_DRESSING = re.compile(r"^claude-|-\d{8}$")
@@ -36,7 +36,7 @@ def print_periods(
         named = [([row.period or UNKNOWN], row.usage) for row in members]
         lines += _group_lines(headings.get(group), named, breakdown)
     # Branches often differ only at their ends, so their names get the room before the kinds of token do.
-    _print_by_kind([period.capitalize()], lines, total, keeps_names=by in ("repo", "branch", "pr"))
+    _print_by_kind([nested_header(period.capitalize(), by)], lines, total, keeps_names=by in ("repo", "branch", "pr"))
 
 
 def print_sessions(sessions: Sequence[SessionUsage], zone: Zone, by_label: bool, breakdown: bool, total: Spend) -> None:
@@ -48,7 +48,7 @@ def print_sessions(sessions: Sequence[SessionUsage], zone: Zone, by_label: bool,
             for one in members
         ]
         lines += _group_lines(_group_name(label, "label") if by_label else None, named, breakdown)
-    _print_in_all(["Session", "Id", "Last used"], lines, total)
+    _print_in_all([nested_header("Session", "label" if by_label else None), "Id", "Last used"], lines, total)
 
 
 def print_requests(session: SessionUsage, requests: Sequence[Usage], zone: Zone, total: Spend) -> None:
@@ -69,7 +69,7 @@ def print_blocks(blocks: Sequence[Block], zone: Zone, by_label: bool, breakdown:
     for label, members in groupby(blocks, lambda block: block.label):
         named = [([zone.clock(block.started_at), _span(block)], block.usage) for block in members]
         lines += _group_lines(_group_name(label, "label") if by_label else None, named, breakdown)
-    _print_in_all(["Block start", "In use"], lines, total)
+    _print_in_all([nested_header("Block start", "label" if by_label else None), "Time in use"], lines, total)
     for block in blocks:
         if block.is_active:
             say()
@@ -102,7 +102,7 @@ def _why_no_outlook(block: Block) -> str:
     if block.started_at is None or block.ends_at is None:
         return ""
     needed = duration(shortest_basis(block.ends_at - block.started_at).total_seconds())
-    return f" There is no projection until its first and last requests are {needed} apart."
+    return f" There is no forecast until its first and last requests are {needed} apart."
 
 
 def _group_name(group: str | None, by: Grouping) -> str:
@@ -123,7 +123,7 @@ def _group_lines(heading: str | None, rows: Sequence[tuple[list[str], Usage]], b
 
 def _print_by_kind(headers: list[str], lines: Sequence[_Line], total: Spend, *, keeps_names: bool) -> None:
     """With a column for each kind of token: in full if the terminal has room, and with their sum if it still has."""
-    name_width = max(len(line.cells[0]) for line in lines)
+    name_width = max(len(headers[0]), *(len(line.cells[0]) for line in lines))
     cost_width = max(len(marked(spend.cost)) for spend in [total, *(line.spend for line in lines)])
     cost_width += len(f"  {UNPRICED_MARK}") if total.cost.unpriced_requests else 0
 

@@ -15,8 +15,8 @@ from ..page.data_files import print_json, write_csv
 from ..page.terminal import print_table, say, terminal_width
 
 _TOOLS_SHOWN, _PATHS_SHOWN = 15, 40
-_FIGURES_WIDTH = 52
-_OUTCOMES_NOTE = "Ran includes Failed. Denied calls, stopped by a rule, a hook or the person, are attempts and not use."
+_FIGURES_WIDTH = 55
+_OUTCOMES_NOTE = "Ran includes Failed. Denied calls did not run: a permission rule, a hook or a person stopped them."
 
 
 def print_one_table(use: ToolUse, bill: Bill, by: str) -> None:
@@ -27,9 +27,13 @@ def print_one_table(use: ToolUse, bill: Bill, by: str) -> None:
         "server": ("MCP server", use.servers),
         "path": ("Path", _first(use.paths, _PATHS_SHOWN)),
     }[by]
-    _print_calls(heading, groups, use) if groups else say(f"No call has a {by}.")
-    paths = "Only tools that are given a path count, and shell commands are not. --csv and --json list every path."
-    print_notes(bill, [paths if by == "path" else None, _OUTCOMES_NOTE, *_notes(use)])
+    if groups:
+        _print_calls(heading, groups, use)
+    elif use.total.calls:
+        say("None of them used an MCP server." if by == "server" else f"None of them has a {by}.")
+    paths = "This counts tools that take a path, such as Read, and no shell commands. --csv and --json list every path."
+    keys = [_OUTCOMES_NOTE, ALLOCATION_NOTE] if groups else []
+    print_notes(bill, [paths if by == "path" else None, _unreadable(use), *keys])
 
 
 def with_splits(use: ToolUse) -> dict[str, Calls]:
@@ -51,11 +55,12 @@ def print_tool_tables(use: ToolUse, bill: Bill) -> None:
     if use.unknown_commands:
         say()
         print_table(
-            ["No rule knows", "Calls", "Example"],
+            ["Program with no rule", "Calls", "Example"],
             [[one.program or UNKNOWN, whole(one.calls), one.example or ""] for one in use.unknown_commands],
             text_columns=(0, 2),
         )
-    print_notes(bill, [f"Rule set: {use.rule_set}.", _OUTCOMES_NOTE, *_notes(use)])
+    buckets = f"A bucket is a kind of tool call. Rule set: {use.rule_set}."
+    print_notes(bill, [_unreadable(use), *([buckets, _OUTCOMES_NOTE, ALLOCATION_NOTE] if use.buckets else [])])
 
 
 def print_tool_json(use: ToolUse, bill: Bill) -> None:
@@ -115,8 +120,12 @@ def _figures(calls: Calls) -> dict[str, Any]:
 
 
 def _notes(use: ToolUse) -> list[str | None]:
-    unreadable = f"Counts of calls are lower bounds: {counted(use.unreadable_lines, 'line')} could not be read."
-    return [unreadable if use.unreadable_lines else None, ALLOCATION_NOTE]
+    return [_unreadable(use), ALLOCATION_NOTE]
+
+
+def _unreadable(use: ToolUse) -> str | None:
+    lines = use.unreadable_lines
+    return f"Counts of calls may be too low: {counted(lines, 'line')} could not be read." if lines else None
 
 
 def _headline(use: ToolUse, whole_bill: Bill) -> str:
@@ -145,7 +154,7 @@ def _print_calls(heading: str, groups: Mapping[str, Calls], use: ToolUse, total:
         ]
 
     say()
-    headers = [heading, "Calls", "Ran", "Failed", "Denied", "Results", "Cost"]
+    headers = [heading, "Calls", "Ran", "Failed", "Denied", "Result size", "Cost"]
     print_costed_table(headers, map(cells, groups, groups.values()), total=total and cells("Total", total))
 
 
@@ -163,4 +172,4 @@ def _print_bill(use: ToolUse, bill: Cost) -> None:
         for share in use.shares
     ]
     say()
-    print_costed_table(["The bill", "", "Share", "Cost"], rows, (0, 1), ["Total", "", "100%", *cost_cells(bill)])
+    print_costed_table(["Paid for", "", "Share", "Cost"], rows, (0, 1), ["Total", "", "100%", *cost_cells(bill)])

@@ -8,6 +8,7 @@ from ...analysis.whatif import Options, WhatIf
 from ...models.changes import Changes
 from ...models.commands import command_line
 from ...models.formats import compact, counted, duration, listed, percent, usd
+from ..cells import capitalised
 from ..meanings import LIFETIME_ASSUMPTIONS
 from ..page.blocks import Block, Code, Fold, Items, Note, Paragraph, Text, with_code
 
@@ -15,7 +16,7 @@ SAME_WORK = (
     "A replay assumes that the agent would have done the same work, and cannot say whether it would have been as good. "
     "`costreplay study run` measures that."
 )
-NO_OPTION = "No setting that was tried would surely have saved a cent and 0.1% of the bill."
+NO_OPTION = "No setting that was tried would clearly have saved money (at least a cent, and 0.1% of the bill)."
 # Claude Code 2.1.358 compacts this far below `autoCompactWindow`, and takes no smaller window than the second.
 _COMPACTION_MARGIN, _SMALLEST_WINDOW = 33_000, 100_000
 _LIFETIMES = {"5m": "five-minute", "1h": "one-hour"}
@@ -75,13 +76,26 @@ def headline(found: WhatIf) -> str:
         share = percent(abs(found.saving_usd) / found.cost_usd) if found.cost_usd else "all"
         effect = f"saved {amount}" if found.saving_usd > 0 else f"cost {amount} more"
         effect += f" ({share}): {_dollars(found.whatif_usd)} in place of {_dollars(found.cost_usd)}"
-    doubt = f" By other assumptions, the saving is {span}." if (span := saving_range(found)) else ""
-    return f"{what[0].upper()}{what[1:]} would have {effect}.{doubt}{_of_a_model(found.changes)}"
+    return f"{capitalised(what)} would have {effect}.{range_sentence(found)}{_of_a_model(found.changes)}"
 
 
 def saving_range(found: WhatIf) -> str:
     low, high = map(_dollars, (found.saving_low_usd, found.saving_high_usd))
     return "" if low == high else f"{low} to {high}"
+
+
+def range_sentence(found: WhatIf) -> str:
+    """With a space before it, and empty if the saving is exact."""
+    if not saving_range(found):
+        return ""
+    low, high = found.saving_low_usd or 0, found.saving_high_usd or 0
+    if low >= 0:
+        span = f"save {saving_range(found)}"
+    elif high <= 0:
+        span = f"cost {_dollars(abs(high))} to {_dollars(-low)} more"
+    else:
+        span = f"save up to {_dollars(high)}, or cost up to {_dollars(-low)} more"
+    return f" Depending on what is assumed, it could {span}."
 
 
 def cautions(found: WhatIf) -> Iterator[str]:
@@ -90,12 +104,12 @@ def cautions(found: WhatIf) -> Iterator[str]:
         yield f"It may cost more than it saves.{thrashing}"
     for over in found.overflows:
         if over.window_tokens is None:
-            yield f"The context window of {over.model} is not known, so some requests may not fit it."
+            yield f"The largest context of {over.model} is not known, so some requests may not fit it."
         else:
             yield (
                 f"{counted(over.requests, 'request')} in {counted(over.sessions, 'session')}, which cost "
-                f"{usd(over.cost_usd)}, would not fit the {_tokens(over.window_tokens)} window of {over.model}. They "
-                "are priced as if they did; --compact-at makes them fit."
+                f"{usd(over.cost_usd)}, would not fit the {_tokens(over.window_tokens)} context of {over.model}. They "
+                "are priced as if they did. Compacting below that size makes them fit."
             )
     if found.changes.compact_at and found.changes.compact_at + _COMPACTION_MARGIN < _SMALLEST_WINDOW:
         yield f"Claude Code cannot be set to compact below {_tokens(_SMALLEST_WINDOW - _COMPACTION_MARGIN)} tokens."
@@ -106,21 +120,24 @@ def assumptions(found: WhatIf) -> Iterator[str]:
     if changes.compact_at:
         basis = f"as your own {kept.compactions:,} did" if kept.compactions else "as those in public transcripts did"
         yield (
-            f"There are {counted(found.compactions, 'more compaction')}. Each pays to read the conversation, to write "
+            f"The replay adds {counted(found.compactions, 'compaction')}. Each pays to read the conversation, to write "
             f"a summary of {_tokens(SUMMARY_TOKENS)} tokens, and to cache the new context."
         )
         yield (
-            f"A compaction keeps or reads again {_tokens(kept.tokens)} tokens above the opening context, {basis}. "
-            f"The range is for {_tokens(2 * kept.tokens)} and {_tokens(kept.tokens // 2)}."
+            f"A compaction keeps or reads again {_tokens(kept.tokens)} tokens of the conversation, {basis}. "
+            f"The range allows for {_tokens(kept.tokens // 2)} to {_tokens(2 * kept.tokens)}."
         )
     if changes.model or changes.subagent_model:
-        yield "The other model uses the same tokens. It may count text otherwise, and need more or fewer steps."
+        yield (
+            "The other model is assumed to use the same tokens. "
+            "In practice, it may count tokens differently, and need more or fewer steps."
+        )
     if changes.lifetime or changes.subagent_lifetime:
         yield LIFETIME_ASSUMPTIONS
     if changes.fresh_after_seconds:
         yield (
-            f"There are {counted(found.new_sessions, 'more session')}. The saving is a ceiling, since it takes each to "
-            f"need nothing of the one before. At the low end, each reads {_tokens(2 * kept.tokens)} tokens again."
+            f"The replay adds {counted(found.new_sessions, 'session')}. At best, each needs nothing from the one "
+            f"before. At the low end of the range, each reads {_tokens(2 * kept.tokens)} tokens again."
         )
     yield from map(_of_a_server, found.weights)
     if found.unknown_gaps:
@@ -137,18 +154,17 @@ def option_blocks(options: Options) -> list[Block]:
 
 
 def _note(option: WhatIf, number: int) -> Note:
-    what, line, span = described(option.changes), setting(option.changes), saving_range(option)
-    effect = f"The cost would have been {usd(option.whatif_usd)}{f', and the saving lies from {span}' if span else ''}."
-    effect += _of_a_model(option.changes)
+    line = setting(option.changes)
+    effect = f"The cost would have been {usd(option.whatif_usd)}.{range_sentence(option)}{_of_a_model(option.changes)}"
     advice: Text = ["Put ", Code(line), " in settings.json."] if line else with_code("Run `/clear` after a long break.")
     details: list[Text] = [
         *assumptions(option),
-        ["To try it otherwise: ", Code(f"costreplay whatif {flags(option.changes)}")],
+        ["To try other values, start from ", Code(f"costreplay whatif {flags(option.changes)}")],
     ]
     size = f"saves {_about(option)}{usd(option.saving_usd)}"
     return Note(
         "note",
-        f"{what[0].upper()}{what[1:]}",
+        capitalised(described(option.changes)),
         effect,
         advice,
         size,
@@ -162,13 +178,13 @@ def _of_a_model(changes: Changes) -> str:
 
 
 def _of_a_server(weight: Weight) -> str:
-    what = "its tools' names, as their schemas were deferred" if weight.is_deferred else "its schemas"
+    what = "the names of its deferred tools" if weight.is_deferred else "its tool descriptions"
     source = "the probe" if weight.source == "probe" else "the transcripts"
-    treated = "count only in the middle and at the high end" if weight.source == "probe" else "are left as they were"
+    treated = "count, except at the low end of the range" if weight.source == "probe" else "are left as they were"
     silent = f" Sessions that do not say which servers they had ({weight.silent_sessions:,}) {treated}." * bool(
         weight.silent_sessions
     )
-    size = f"about {weight.tokens:,} tokens by {source}, give or take {percent(WEIGHT_DOUBT)}"
+    size = f"about {weight.tokens:,} tokens (±{percent(WEIGHT_DOUBT)}), according to {source}"
     return f"Without {weight.server}, a request loses {what}: {size}.{silent}"
 
 

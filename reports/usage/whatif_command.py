@@ -9,7 +9,7 @@ from ...analysis.whatif import Options, WhatIf
 from ...models.formats import usd, visible
 from ..doubts import in_words, json_notes, print_notes
 from ..page.terminal import print_table, say
-from .whatif import NO_OPTION, SAME_WORK, assumptions, cautions, described, flags, headline, saving_range, setting
+from .whatif import NO_OPTION, SAME_WORK, assumptions, cautions, described, flags, headline, range_sentence, setting
 
 
 def what_if_data(found: WhatIf, bill: Bill, left_out: str | None) -> dict[str, Any]:
@@ -54,7 +54,7 @@ def print_what_if(found: WhatIf, bill: Bill, left_out: str | None) -> None:
             for one in found.sessions
         ]
         say()
-        print_table(["Session", "Title", "Cost", "Replayed", "Saving"], rows, (0, 1))
+        print_table(["Id", "Session", "As it ran", "Replayed", "Saving"], rows, (0, 1))
     say()
     for sentence in assumptions(found):
         say(sentence, "- ")
@@ -74,11 +74,11 @@ def print_options(options: Options, bill: Bill, left_out: str | None) -> None:
         say(headline(option), f"{number}. ")
         line = setting(option.changes)
         print(visible(f"   In settings.json:  {line}") if line else "   Run /clear after a long break.")
-        print(visible(f"   More:  costreplay whatif {flags(option.changes)}"))
+        print(visible(f"   Details:  costreplay whatif {flags(option.changes)}"))
     for option in options.doubtful:
         say()
-        figure = saving_range(option) or usd(option.saving_usd)
-        say(" ".join([f"Not recommended: {described(option.changes)}, with a saving of {figure}.", *cautions(option)]))
+        effect = range_sentence(option) or f" It would save {usd(option.saving_usd)}."
+        say(" ".join([f"Not recommended: {described(option.changes)}.{effect}", *cautions(option)]))
     overlap = "The savings overlap. Give several flags at once to see what they save together."
     print_notes(bill, [overlap if options.recommended[1:] else None, SAME_WORK, left_out])
 

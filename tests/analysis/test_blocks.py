@@ -113,7 +113,7 @@ def test_active_and_recent_choose_by_the_clock(projects):
 def test_a_block_with_no_pace_says_why_and_where_it_stands(projects, hours, needed):
     spend(projects, datetime.now(UTC) - timedelta(minutes=1))
     text = " ".join(costreplay("blocks", "-a", "-t", 100_000, "-n", hours).stdout.split())
-    assert f"no projection until its first and last requests are {needed} apart" in text
+    assert f"no forecast until its first and last requests are {needed} apart" in text
     assert "It is already at 200% of the limit of 100,000 tokens" in text
     assert "would" not in text
 

@@ -165,7 +165,7 @@ def test_the_session_is_the_unit_of_noise(change_of):
     found = change_of(*more).per_prompt
     assert (found.verdict, found.before_usd, found.after_usd) == ("higher", pytest.approx(0.015), pytest.approx(0.045))
     printed = " ".join(costreplay("diff", *DAYS).stdout.split())
-    assert "beyond the usual noise" in printed
+    assert "more than chance explains" in printed
     assert "what changed, not why" in printed
 
 

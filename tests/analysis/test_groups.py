@@ -64,6 +64,7 @@ def test_worktrees_fold_into_their_repository_and_a_branch_belongs_to_one(projec
     rows = csv.DictReader(io.StringIO(costreplay("weekly", "--by", "branch", "--csv").stdout))
     assert [(row["group"], float(row["totalCost"])) for row in rows] == branches
     table = costreplay("daily", "--by", "branch").stdout
+    assert table.startswith("Branch / Date ")
     assert all(f"\n{name} " in table for name in ("other/shop:main", "work/shop:main", "notes:(no branch)"))
 
 

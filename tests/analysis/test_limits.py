@@ -180,7 +180,7 @@ def test_a_window_that_has_reset_is_said_to_have(projects):
 
 
 def test_with_no_readings_it_says_how_to_get_them():
-    assert '"command": "costreplay statusline"' in costreplay("limits").stdout
+    assert "run `costreplay setup`" in costreplay("limits").stdout
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def test_calls_are_counted_by_bucket_tool_and_server(projects):
     table = costreplay("tools").stdout
     assert table.startswith("5 tool calls ran.")
     assert use["rule_set"] in table
-    assert "allocation" in table
+    assert "shares of the bill" in table
     rows = list(csv.DictReader(io.StringIO(costreplay("tools", "--csv").stdout)))
     summed = sum(float(row["cost_usd"]) for row in rows if row["kind"] in ("bucket", "other"))
     assert summed == pytest.approx(use["cost_usd"])
@@ -62,7 +62,7 @@ def test_unreadable_lines_make_counts_lower_bounds(projects):
     path = opened().use("Read").save(projects)
     path.write_text(path.read_text() + '{"type":"assistant","message":{"id":\n')
     opened(session="s2", cwd="/work/blog").use("Read").save(projects)
-    assert "Counts of calls are lower bounds: 1 line could not be read." in costreplay("tools").stdout
+    assert "Counts of calls may be too low: 1 line could not be read." in costreplay("tools").stdout
     assert tools("--project", "blog")["unreadable_lines"] == 0
 
 

@@ -112,9 +112,7 @@ def test_the_users_own_compactions_are_used_where_there_are_ten(projects):
         session.warm_reply(write=50_000).warm_reply(write=50_000).line("system", subtype="compact_boundary")
         session.reply(read=15_000, write=12_000)
     session.save(projects)
-    assert "7k tokens above the opening context, as your own 10 did" in " ".join(
-        whatif("--compact-at", "90k")["assumptions"]
-    )
+    assert "7k tokens of the conversation, as your own 10 did" in " ".join(whatif("--compact-at", "90k")["assumptions"])
 
 
 def mounted(name, session):
@@ -154,11 +152,9 @@ def test_reports_show_the_options_and_a_single_prompt_that_ran_long(projects, tm
     growing(30).save(projects)
     costreplay("report", "-o", tmp_path / "usage.md")
     text = (tmp_path / "usage.md").read_text()
-    assert (
-        text.index("autoCompactWindow") < text.index("1 prompt in 1 session ran on top of") < text.index("When was it")
-    )
+    assert text.index("autoCompactWindow") < text.index("1 prompt in 1 session came after") < text.index("When was it")
     costreplay("report", "--session", "s1", "--compact-at", "400k", "-o", tmp_path / "session.html")
-    assert "main thread, replayed" in (tmp_path / "session.html").read_text()
+    assert "main conversation, replayed" in (tmp_path / "session.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def test_a_stop_that_the_work_recovered_from_interrupts_nothing(analysed):
 @pytest.mark.parametrize(
     ("tool", "result", "weight", "words"),
     [
-        ("ToolSearch", [{"type": "tool_reference"}] * 2, "tool-definitions", "Loaded 2 tool definitions: about 5.0k"),
+        ("ToolSearch", [{"type": "tool_reference"}] * 2, "tool-definitions", "Loaded 2 tool descriptions: about 5.0k"),
         ("Read", [{"type": "image"}], "attachments", "Returned 1 image or document: about 5.0k"),
         ("Skill", "Launching skill: review" * 10, "unrecorded", "More entered the context"),
         ("Read", "x" * 20_000, None, "20.0 kB"),

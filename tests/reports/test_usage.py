@@ -86,7 +86,7 @@ def test_carried_context_counts_only_earlier_conversation_and_ends_at_a_compacti
     for _ in range(10):
         session.warm_reply(write=0)
     session.line("system", subtype="compact_boundary").reply(read=10_000, write=50_000).warm_reply()
-    note = findings(page_of(session))["Long sessions kept paying for their past"]
+    note = findings(page_of(session))["Long sessions kept paying for earlier conversation"]
     assert note.size == "cost $0.30"  # ten reads of 100,000 at $0.30
     assert note.evidence.startswith("2 prompts in 1 session")
 
@@ -104,7 +104,7 @@ def test_only_a_server_that_no_session_called_is_named(page_of):
     connected = {"type": "mcp_instructions_delta", "addedNames": ["claude.ai Busy"]}
     first = Transcript().line("attachment", attachment=mounted).line("attachment", attachment=connected)
     page = page_of(first.prompt("a").reply(), Transcript("s2").prompt("b").use("mcp__claude_ai_Busy__a"))
-    note = findings(page)["1 MCP server was mounted and never called"]
+    note = findings(page)["1 MCP server was turned on and never called"]
     assert note.blocks[0].blocks[0].rows == [["idle", "1", "1", "deferred"]]
 
 

@@ -120,4 +120,4 @@ def test_a_rule_that_labels_nothing_is_named(rules):
     outranked = '[[rules]]\nname = "quiet"\nbucket = "bash-other"\nprogram = "make"\n'
     rules.write_text(AWK_READS + misspelt + outranked)
     warnings = costreplay("reclassify", "--rules", rules, "--dry-run").stderr
-    assert warnings == "warning: rule 'typo' labels no call in the store\n"
+    assert warnings == "warning: rule 'typo' decides the bucket of no call in the store\n"

@@ -116,7 +116,7 @@ def test_a_conversation_has_its_texts_and_dollars_with_subagents_inside(projects
     in_order = [
         "Prompt 1", "Find the bug", "$0.30", "I will ask.", "Task Look around", "Subagent", "Grep TODO",
         "pattern: TODO", "cart.py:7", "$0.30 It is in cart.py.", "Found.", "Prompt 2", "Fix it", "Pause of",
-        "Cache miss (a pause outlasted the cache): $0.14 to rebuild", "$0.15 Mended. All of it.",
+        "Cache miss (expired in a pause): $0.14 to rebuild", "$0.15 Mended. All of it.",
     ]  # fmt: skip
     assert re.search(".*".join(map(re.escape, in_order)), answer.text.partition("What was said?")[2]), answer.text
     inside = re.search(r'(?s)<strong>Subagent.*id="subagent-(.*)</details>', answer.html)[1]
@@ -235,7 +235,9 @@ def test_a_bad_address_is_explained(two_days):
             ("sessions", {"part": "7"}, 200, "not this long"),
             ("session", {}, 400, "No session"),
             ("session", {"id": "shop-1", "part": "99", "request": "5"}, 200, "It is live."),
-            ("savings", {"compact_at": "lots"}, 400, "such as 150k"),
+            ("savings", {"compact_at": "lots"}, 400, "“Compact at” 'lots': give a number of tokens, such as 150k"),
+            ("savings", {"other_model": "gpt-9"}, 400, "“Use the model”: there is no price"),
+            ("savings", {"without_server": "docs"}, 400, "to `costreplay whatif --probe`"),
             ("search", {"q": "x" * 2000}, 400, "at most"),
             ("study", {"study": "../study.toml"}, 400, "No such study"),
             ("missing", {}, 404, "no such page"),
