@@ -26,7 +26,7 @@ def gap_causes(explanation: str) -> str:
 
 
 def provenance(made: Provenance, is_redacted: bool) -> Items:
-    prices = "your own prices, and otherwise list prices" if made.has_own_prices else "list prices"
+    prices = "your own prices, and otherwise the built-in ones" if made.has_own_prices else "list prices"
     items: list[Text] = [
         [
             Strong("Cost "),
