@@ -48,11 +48,11 @@ def apply_upgrade(writer: Writer, upgraded: RuleSet) -> None:
             f"this release has new default rules, but yours do not hold with them, so the old ones stay:\n{error}"
         )
         return
-    moved = sum(len(move.calls) for move in result.moves)
-    writer.host.notify(
-        f"this release has new default rules: {moved:,} of {result.calls:,} calls "
-        f"moved to another bucket, and no cost changed. Now using {upgraded.name}; see `costreplay rules`."
-    )
+    if moved := sum(len(move.calls) for move in result.moves):
+        writer.host.notify(
+            f"this release has new default rules: {moved:,} of {result.calls:,} calls "
+            f"moved to another bucket, and no cost changed. Now using {upgraded.name}; see `costreplay rules`."
+        )
 
 
 def _moves(writer: Writer, changes: dict[int, tuple[str, str]], old_buckets: list[str]) -> list[Move]:

@@ -40,7 +40,7 @@ def _paste_called(pasted: list[Pasted], name: str) -> int:
     if not found:
         raise InputError(f"the store has no pasted snapshot {name!r}; `costreplay snapshots --all` lists them")
     if len(found) > 1:
-        raise InputError(f"{len(found)} pastes start with {name!r}; give more of the id")
+        raise InputError(f"{len(found)} snapshots start with {name!r}; give more of the id")
     return found.pop()
 
 
