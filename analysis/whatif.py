@@ -175,8 +175,9 @@ class Replayer:
 
     def _with_known_models(self, changes: Changes) -> Changes:
         def known(flag: str, name: str | None) -> str | None:
-            model = name and (self._reader.prices.newest(name) or name)
-            if model and not self._reader.prices.rates_of(model):
+            book = self._reader.prices
+            spellings = (book.newest(name) or name, f"claude-{name}") if name else ()
+            if (model := next(filter(book.rates_of, spellings), None)) is None and name:
                 raise InputError(f"{flag}: there is no price for {name!r}; `costreplay prices` lists the models")
             return model
 

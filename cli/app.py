@@ -41,7 +41,7 @@ _JOBS = {
     ],
 }
 
-_HELP = """Replay Claude Code transcripts into DuckDB: where the money went, and whether a comparison can be believed.
+_HELP = """See where your Claude Code and Codex money went, how to spend less, and whether a saving is real.
 
 Dollars are list-price equivalents, which a subscriber does not pay.
 

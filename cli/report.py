@@ -17,7 +17,15 @@ from .options import Source, with_options
 @with_options(without=("session",))
 def report(
     *,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write: .html or .md.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Where to write: .html or .md. Default: usage.html, session.html or study.html.",
+        ),
+    ] = None,
     study: Annotated[
         Path | None,
         typer.Argument(metavar="[STUDY]", help="Report on this study instead: its manifest, or a folder of results."),
@@ -39,7 +47,7 @@ def report(
 
     \b
     Examples:
-      costreplay report -o usage.html
+      costreplay report
       costreplay report --since 2026-12-01 --redact -o december.md
       costreplay report --session 3ee1ca7a -o session.html
       costreplay report study.toml -o study.html
@@ -55,6 +63,7 @@ def report(
     if compact_at is not None and session is None:
         raise InputError("--compact-at draws one session, so give --session too; `costreplay whatif` replays them all")
     changes = None if compact_at is None else Changes(compact_at=parse_tokens(compact_at, "--compact-at"))
+    output = output or Path("study.html" if study else "usage.html" if session is None else "session.html")
     check_report(output, "study" if study else "usage")
     if output.suffix.lower() == ".html":
         painter.start()

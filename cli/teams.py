@@ -9,7 +9,7 @@ import typer
 
 from ..models.errors import CostreplayError, InputError
 from ..models.filters import Filters
-from ..models.formats import counted, listed, one_line, usd, whole
+from ..models.formats import counted, id_start, listed, one_line, usd, whole
 from ..reports.page.terminal import print_table, say, warn
 from .ingest import describe_store
 from .opening import open_current, open_store
@@ -162,7 +162,7 @@ def _show(plan: "Plan", filters: Filters) -> None:
         ["Session", "Started", "Project", "Title", "Requests", "Cost"],
         (
             [
-                row["session_id"][:8],
+                id_start(row["session_id"]),
                 filters.zone.clock(row["started_at"])[:10],
                 # It knows both kinds of slash, and a merged session can come from either system.
                 PureWindowsPath(row["project"] or "").name,

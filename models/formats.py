@@ -5,6 +5,7 @@ import re
 UNKNOWN = "unknown"
 LIST_PRICE_NOTE = "Dollars are list-price equivalents, which a subscriber does not pay."
 
+_TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 # Control characters, those that reorder the text around them, and those that UTF-8 or XML cannot hold.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -91,3 +92,8 @@ def visible(text: str) -> str:
 def one_line(text: str, width: int) -> str:
     words = visible(" ".join(text[: 20 * width].split()))
     return words if len(words) <= width else f"{words[: width - 1].rstrip()}…"
+
+
+def id_start(session_id: str) -> str:
+    """Enough to name a session. Codex's ids start with the time, so those of one minute share eight characters."""
+    return session_id[: 13 if _TIMED_ID.match(session_id) else 8]

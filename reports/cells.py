@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 from ..analysis import tools
 from ..analysis.spend import Bill, Cost
-from ..models.formats import counted, one_line, percent, price_note, usd
+from ..models.formats import counted, id_start, one_line, percent, price_note, usd
 from ..models.periods import Zone
 from .doubts import LOWER_BOUND_KEY, LOWER_BOUND_MARK, marked, scope_notes, shortfalls
 from .meanings import ALLOCATION_NOTE, MISS_CAUSES, SOURCE_MEANINGS
@@ -62,7 +62,7 @@ def is_stand_in(session_id: str | None) -> bool:
 
 def short_id(session_id: str | None) -> str:
     """Enough for `report --session`."""
-    return (session_id or "")[: None if is_stand_in(session_id) else 8]
+    return session_id if session_id and is_stand_in(session_id) else id_start(session_id or "")
 
 
 def session_name(session_id: str | None, title: str | None, width: int = 90) -> str:

@@ -31,7 +31,7 @@ def provenance(made: Provenance, is_redacted: bool) -> Items:
         [
             Strong("Cost "),
             "is recomputed from each request's token counts, and a request counts once however many files hold it. "
-            f"It uses {prices} as of {day(made.prices_as_of)}. Claude Code also makes small "
+            f"It uses {prices} as of {day(made.prices_as_of)}. A client may also make small "
             "requests, such as for titles, that transcripts do not record.",
         ],
         [

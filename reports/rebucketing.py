@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..models.formats import UNKNOWN, counted, one_line, usd, whole
+from ..models.formats import UNKNOWN, counted, id_start, one_line, usd, whole
 from ..models.moves import Move, Rebucketing
 from .doubts import LOWER_BOUND_MARK
 from .page.terminal import print_table, say, terminal_width
@@ -55,7 +55,7 @@ def _print_calls(move: Move) -> None:
     rows = [
         [
             f"{call.called_at:%Y-%m-%d %H:%M}" if call.called_at else UNKNOWN,
-            call.session_id[:8],
+            id_start(call.session_id),
             usd(call.usd, 4),
             one_line(call.subject, 500),
         ]

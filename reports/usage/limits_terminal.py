@@ -7,7 +7,7 @@ from ...analysis.budget import Budget
 from ...analysis.limits import Limits, Week, WindowUse
 from ...analysis.spend import Cost
 from ...models.clients import CLAUDE_CODE
-from ...models.formats import UNKNOWN, counted, duration, percent, price_note, usd
+from ...models.formats import UNKNOWN, counted, duration, id_start, percent, price_note, usd
 from ...models.periods import Zone
 from ..doubts import cost_cells, in_words, print_costed_table, print_notes
 from ..page.terminal import print_table, say
@@ -15,7 +15,6 @@ from .limits_notes import NO_FORECAST, NO_READINGS, limits_notes
 
 WINDOW_HEADERS = ["Window", "Used", "Resets", "Last reading"]
 _MOST_SESSIONS = 5
-_SHORT_ID = 8
 _NO_PACE = {
     "full": "is full",
     "unknown-time": "has no forecast, since the time of its reading or its reset is unknown",
@@ -79,7 +78,7 @@ def _print_sessions(window: WindowUse, zone: Zone) -> None:
     if not window.sessions or window.state == "reset":
         return
     shown = window.sessions[:_MOST_SESSIONS] if len(window.sessions) > _MOST_SESSIONS + 1 else window.sessions
-    lines = [(one.title or "(no title)", one.session_id[:_SHORT_ID], one.cost) for one in shown]
+    lines = [(one.title or "(no title)", id_start(one.session_id), one.cost) for one in shown]
     if rest := window.sessions[len(shown) :]:
         lines.append((counted(len(rest), "other"), "", Cost.total(one.cost for one in rest)))
     total = window.cost

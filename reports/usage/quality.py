@@ -38,7 +38,7 @@ def quality_blocks(found: Overview, is_redacted: bool) -> list[Block]:
         "warning",
         f"No transcript for {counted(bill.missing_subagents, 'subagent')}",
         "A session names them, but their requests are in no file that was read, so their cost is not counted.",
-        with_code("If the sessions' `subagents` folders still exist, give them to `costreplay ingest`."),
+        with_code("If their files still exist, give their folder to `costreplay ingest`."),
     )
     checks = {
         "Every request has a price.": bill.cost.unpriced_requests and unpriced,
@@ -49,6 +49,8 @@ def quality_blocks(found: Overview, is_redacted: bool) -> list[Block]:
     blocks: list[Block] = [note for note in checks.values() if isinstance(note, Note)]
     if passed := [claim for claim, note in checks.items() if not note]:
         blocks.append(Fold(f"{counted(len(passed), 'check')} passed", [Items(passed)]))
+    if bill.is_all_codex:
+        return blocks
     return [*blocks, Heading("Against Claude Code's own totals"), _against_the_client(found)]
 
 

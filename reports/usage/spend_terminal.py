@@ -9,7 +9,7 @@ from ...analysis.blocks import Block
 from ...analysis.projection import shortest_basis
 from ...analysis.sessions import SessionUsage
 from ...analysis.spend import Grouping, PeriodUsage, Spend, Usage
-from ...models.formats import UNKNOWN, compact, duration, one_line, percent, whole
+from ...models.formats import UNKNOWN, compact, duration, id_start, one_line, percent, whole
 from ...models.periods import Period, Zone
 from ..doubts import UNPRICED_MARK, cost_cells, marked, print_costed_table
 from ..page.terminal import say, terminal_width
@@ -17,7 +17,6 @@ from .spend_groups import group_headings, nested_header
 
 _TOKEN_HEADERS = ["Input", "Output", "Cache write", "Cache read", "Tokens"]
 _MODEL_DRESSING = re.compile(r"^claude-|-\d{8}$")
-_SHORT_ID = 8
 
 
 class _Line(NamedTuple):
@@ -169,7 +168,7 @@ def _short(model: str) -> str:
 
 def _distinct_length(ids: Sequence[str]) -> int:
     """How much of each id `session --id` needs."""
-    length = _SHORT_ID
+    length = max(map(len, map(id_start, ids)), default=0)
     while len({session_id[:length] for session_id in ids}) < len(set(ids)):
         length += 1
     return length

@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from ...analysis.spend import Bill
 from ...analysis.whatif import Options, WhatIf
-from ...models.formats import usd, visible
+from ...models.formats import id_start, usd, visible
 from ..doubts import in_words, json_notes, print_notes
 from ..page.terminal import print_table, say
 from .whatif import NO_OPTION, SAME_WORK, assumptions, cautions, described, flags, headline, range_sentence, setting
@@ -45,7 +45,7 @@ def print_what_if(found: WhatIf, bill: Bill, left_out: str | None) -> None:
     if found.sessions:
         rows = [
             [
-                one.session_id[:8],
+                id_start(one.session_id),
                 one.title or "",
                 usd(one.cost_usd),
                 usd(one.whatif_usd),

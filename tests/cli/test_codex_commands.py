@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from builders import Transcript, costreplay
-from rollouts import Rollout
+from rollouts import START, Rollout
 
 
 @pytest.fixture(autouse=True)
@@ -77,3 +77,12 @@ def test_one_client_can_be_forgotten():
     costreplay("forget", "--client", "all", "--yes", status=2)
     assert "1 session" in costreplay("forget", "--client", "codex", "--yes").stdout
     assert as_json("daily")["totals"]["totalCost"] == 0.015
+
+
+def test_sessions_of_one_minute_are_told_apart_wherever_they_are_named(scratch_home):
+    threads = [Rollout(START + timedelta(seconds=n)).prompt(f"Needle {n}").reply() for n in range(2)]
+    for thread in threads:
+        thread.save(scratch_home / ".codex" / "sessions")
+    assert threads[0].id[:8] == threads[1].id[:8]
+    found = costreplay("search", "Needle", "--client", "codex").stdout
+    assert [thread.id[:13] in found for thread in threads] == [True, True]
