@@ -87,7 +87,7 @@ def test_another_model_prices_all_threads_or_only_subagents(projects):
     Transcript(agent="a1").prompt("Help.").reply(write=20_000, output=1000).save(projects)
     main, agent = 10_000 * 3.75 + 15_000, 20_000 * 3.75 + 15_000
     assert savings(whatif("--model", "claude-haiku-4-5")) == pytest.approx([(main + agent) * 2 / 3] * 3)
-    assert savings(whatif("--subagent-model", "claude-haiku-4-5")) == pytest.approx([agent * 2 / 3] * 3)
+    assert savings(whatif("--subagent-model", "haiku-4-5")) == pytest.approx([agent * 2 / 3] * 3)
 
 
 def test_a_longer_lifetime_and_a_new_session_each_meet_a_pause(projects):

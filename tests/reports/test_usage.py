@@ -179,8 +179,8 @@ def test_the_command_refreshes_unless_told_not_to(projects, tmp_path):
     Transcript().prompt("a").reply(output=10_000).save(projects)
     costreplay("report", "--no-refresh", "-o", tmp_path / "u.md")
     assert "holds no requests" in (tmp_path / "u.md").read_text()
-    costreplay("report", "-o", tmp_path / "u.md")
-    assert "$0.15" in (tmp_path / "u.md").read_text()
+    costreplay("report", cwd=tmp_path)
+    assert "$0.15" in (tmp_path / "usage.html").read_text()
 
 
 def test_two_stores_of_the_same_files_give_the_same_bytes(shared_data, public_store, tmp_path):
