@@ -5,7 +5,7 @@ ALLOCATION_NOTE = (
     "Each is the cost of adding something to the context, and of reading it again at every later request."
 )
 NO_LIFETIMES = (
-    "misses from pauses and the comparison of cache lifetimes, since Codex does not record how long its cache lasts"
+    "the table of pauses and the comparison of cache lifetimes, since Codex does not record how long its cache lasts"
 )
 NO_REPLAY = "other settings, since a replay knows only Claude Code's settings, models and cache lifetimes"
 LIFETIME_ASSUMPTIONS = (

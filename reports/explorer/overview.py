@@ -83,7 +83,7 @@ def _headline(spent: Spending, days: Sequence[PeriodUsage], frame: Frame) -> Tex
         return f"The cost of {sessions} is unknown: no model used has a price."
     sentence: list[Span] = [f"{sessions} cost ", total_cost(spent.bill.cost), "."]
     if len(days) > 1:
-        sentence += [" The most expensive day was ", _day(days[0], frame), f", at {cost(days[0].usage.spend.cost)}."]
+        sentence += [" The most expensive day was ", _day(days[0], frame), f" ({cost(days[0].usage.spend.cost)})."]
     return sentence
 
 
@@ -118,8 +118,9 @@ def _figures(found: Glance, frame: Frame) -> list[Figure]:
         )
     return figures + [
         Figure(f"{window.name} limit", window_row(window, found.now, frame.filters.zone)[1], Link("used", "limits"))
-        for window in found.limits.windows[:2]
-    ]
+        for window in found.limits.windows
+        if window.state != "reset"
+    ][:2]
 
 
 def _day(usage: PeriodUsage, frame: Frame) -> Go:

@@ -79,7 +79,7 @@ def test_every_link_opens_and_none_changes_the_store_or_shows_a_secret(two_days,
 def test_filters_choose_the_figures_and_go_along_to_other_pages(two_days):
     with exploring() as ui:
         assert "2 sessions from 1 Jun 2026 to 2 Jun 2026 cost $4.50" in ui.get().text
-        assert "The most expensive day was 1 Jun 2026, at $3.00" in ui.get().text
+        assert "The most expensive day was 1 Jun 2026 ($3.00)" in ui.get().text
         for chosen in ({"since": "2026-06-02"}, {"project": "blog"}, {"branch": "dr*", "until": "", "model": "sonnet"}):
             answer = ui.get(**chosen)
             assert "1 session on 2 Jun 2026 cost $1.50" in answer.text
