@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Only what is imported gets compiled, on first use, which halves the time of the install.
+unexport PYTHONDONTWRITEBYTECODE
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
 
-.PHONY: demo docs test lint install-check
+.PHONY: demo docs test test-slow lint install-check
 
 demo: .venv/installed
 	$(BIN)/costreplay demo -o demo.html
@@ -10,7 +13,10 @@ docs: .venv/installed-dev
 	$(BIN)/python -P -m costreplay.docs.generate
 
 test: lint
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -m "not slow"
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -n auto -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -25,10 +31,10 @@ install-check: .venv/installed-dev
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable .
+	$(INSTALL) .
 	touch $@
 
 .venv/installed-dev: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(INSTALL) ".[dev]"
 	touch $@ .venv/installed

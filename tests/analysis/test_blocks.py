@@ -7,6 +7,8 @@ from builders import Transcript, costreplay, ingest, reader_of
 from costreplay.analysis.blocks import usage_by_block, with_limit
 from costreplay.cli.options import filter_options
 
+pytestmark = pytest.mark.slow
+
 
 def at(time):
     return datetime.fromisoformat(f"2026-06-{time}")

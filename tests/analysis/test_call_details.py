@@ -7,6 +7,8 @@ from builders import Transcript, costreplay, ingest, query
 
 from costreplay import CostreplayError, Store
 
+pytestmark = pytest.mark.slow
+
 RULES = (
     "[[rules]]\nname = 'docs'\nbucket = 'native-read/docs'\ntool = 'Read'\npath = '\\.md$'\n"
     "[[rules]]\nname = 'todo'\nbucket = 'chores'\npattern = 'TODO'\n"

@@ -17,6 +17,8 @@ from costreplay.analysis.spend import bill_of
 from costreplay.models.filters import EVERYTHING, Filters
 from costreplay.models.periods import Days, Zone, parse_days
 
+pytestmark = pytest.mark.slow
+
 HAIKU = "claude-haiku-4-5"
 DAYS = ("2026-06-01", "2026-06-02")
 NOTHING = {"requests": 0, "context": 0, "models-and-prices": 0, "cache-misses": 0, "output": 0}

@@ -6,6 +6,8 @@ import pytest
 from builders import Transcript, costreplay, ingest, query
 from hazards import write_lines
 
+pytestmark = pytest.mark.slow
+
 
 def totals(*arguments):
     return json.loads(costreplay("daily", "--json", *arguments).stdout)["totals"]

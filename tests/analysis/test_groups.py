@@ -14,6 +14,8 @@ from costreplay.analysis.spend import bill_of, usage_by_period
 from costreplay.models.filters import Filters
 from costreplay.store.archive.pieces import Archive
 
+pytestmark = pytest.mark.slow
+
 HAIKU = "claude-haiku-4-5-20251001"
 
 

@@ -10,6 +10,8 @@ from costreplay.analysis.budget import budget_of
 from costreplay.analysis.limits import limits_of
 from costreplay.models.periods import utc_now, zone_named
 
+pytestmark = pytest.mark.slow
+
 RESET = "01T14:00"
 
 

@@ -8,6 +8,8 @@ from builders import Transcript, ingest, query
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+pytestmark = pytest.mark.slow
+
 MISSES = "select cause, lost_tokens, round(rebuild_usd, 6) from cache_misses"
 
 

@@ -11,6 +11,8 @@ from costreplay.analysis.search import SUBJECTS, search
 from costreplay.models.filters import EVERYTHING
 from costreplay.store.archive.pieces import Archive
 
+pytestmark = pytest.mark.slow
+
 
 def found(*arguments):
     return json.loads(costreplay("search", *arguments, "--json").stdout)

@@ -13,6 +13,8 @@ from costreplay.analysis.whatif import SUBJECTS, Replayer
 from costreplay.models.changes import Changes
 from costreplay.models.filters import EVERYTHING
 
+pytestmark = pytest.mark.slow
+
 
 def whatif(*flags):
     return json.loads(costreplay("whatif", "--json", *flags).stdout)

@@ -7,6 +7,8 @@ import pytest
 from builders import Transcript, costreplay
 from rollouts import START, Rollout
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def both(scratch_home, projects):

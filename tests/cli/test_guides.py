@@ -14,6 +14,8 @@ from explorer import serving
 
 import costreplay as package
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(package.__file__).parent
 SAMPLE = ROOT / "fixtures" / "demo"
 PAGES = [ROOT / "README.md", ROOT / "docs/getting-started.md", *sorted(ROOT.glob("docs/guides/*.md"))]

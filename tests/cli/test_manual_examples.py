@@ -13,6 +13,8 @@ from costreplay.models.documents import parse_toml
 from costreplay.models.manifest import Manifest
 from costreplay.pricing.table import PriceBook, Used
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(package.__file__).parent
 
 

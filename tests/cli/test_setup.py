@@ -20,7 +20,7 @@ from costreplay.ingest.clients.claude_code.settings import Program, with_costrep
 from costreplay.models.errors import CostreplayError
 from costreplay.models.json_file import JsonFile
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the commands are run by sh")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="the commands are run by sh")]
 
 STATUS = json.dumps({"session_id": "s1", "cost": {"total_cost_usd": 1.25}, "note": "it's 100%s \\n $HOME"})
 THEIRS = {

@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
 from builders import Transcript, all_views, costreplay, ingest, query
+
+pytestmark = pytest.mark.slow
 
 
 def screen(cost, wall="1m 3s"):

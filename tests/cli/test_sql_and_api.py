@@ -12,6 +12,8 @@ from builders import Transcript, costreplay, ingest, query
 import costreplay as package
 from costreplay.cli.query import sql as sql_command
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def filled(projects, store):

@@ -16,6 +16,8 @@ from costreplay.store import status_readings
 from costreplay.store.opening import open_writer
 from costreplay.store.status_readings import Reading, keep_reading
 
+pytestmark = pytest.mark.slow
+
 
 def status(total=1.25, **more):
     cost = {"total_cost_usd": total, "total_duration_ms": 9000, "total_api_duration_ms": 500}

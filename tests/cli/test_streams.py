@@ -7,6 +7,8 @@ import sys
 import pytest
 from builders import Transcript, ingest, query
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [sys.executable, "-P", "-m", "costreplay"]
 
 

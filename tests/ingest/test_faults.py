@@ -6,6 +6,8 @@ import shutil
 import pytest
 from builders import Transcript, costreplay, ingest, query
 
+pytestmark = pytest.mark.slow
+
 # 100,000 output tokens.
 DOLLAR_FIFTY = {"output": 100_000}
 TOTALS = "select count(*), round(sum(cost_usd), 6) from requests"

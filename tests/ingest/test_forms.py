@@ -14,6 +14,8 @@ from builders import MODEL, Transcript, costreplay, ingest, query
 from hazards import pieces_of, write_lines
 from study_builders import SESSIONS
 
+pytestmark = pytest.mark.slow
+
 TEXT = Transcript().prompt("Grüße ≥").reply(output=100_000).text().replace("\\u00fc", "ü")
 FORMS = {
     "gzip": gzip.compress(TEXT.encode()),

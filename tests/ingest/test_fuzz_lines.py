@@ -14,6 +14,8 @@ from costreplay.store.opening import open_writer
 from costreplay.store.sharing.export import export
 from costreplay.store.sharing.forget import forget, plan_forgetting
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(int(os.environ.get("COSTREPLAY_FUZZ_SEEDS", "1")))
 ODD_VALUES = [
     *(None, True, 0, -1, 1.5, 10**12, 10**13, 2**63, 10**40, 1e308, float("nan"), float("inf")),

@@ -12,6 +12,8 @@ from gateway import FINAL, OPENINGS, answer, copy_of, released_sessions
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+pytestmark = pytest.mark.slow
+
 TOTALS = "select count(*), round(sum(cost_usd), 6), bool_or(is_lower_bound) from requests"
 
 

@@ -6,6 +6,8 @@ import pytest
 from builders import MODEL, Transcript, costreplay, ingest, query
 from hazards import write_lines
 
+pytestmark = pytest.mark.slow
+
 TOTALS = "select count(*) filter (purpose != 'remainder'), round(sum(cost_usd), 6) from requests"
 
 

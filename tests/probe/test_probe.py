@@ -15,6 +15,8 @@ from probe_servers.harness import ECHO, SERVERS, diagnosed, greeting, once, pyth
 
 from costreplay.models.errors import CostreplayError, InputError
 
+pytestmark = pytest.mark.slow
+
 log = harness.log
 
 

@@ -11,6 +11,8 @@ from costreplay.reports.page.drawing import draw
 from costreplay.reports.study.forest import forest, forest_row
 from costreplay.studies.statistics.estimates import Estimate
 
+pytestmark = pytest.mark.slow
+
 UNPRINTABLE = "".join(map(chr, [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0xFFFE, 0xFFFF, 0x1FFFF]))
 
 

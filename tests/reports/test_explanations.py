@@ -14,6 +14,8 @@ from costreplay.reports.page.markdown import to_markdown
 from costreplay.reports.page.privacy import shield
 from costreplay.reports.session.page import session_page
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def analysed(store, projects):

@@ -9,6 +9,8 @@ import pytest
 from builders import Transcript, costreplay
 from study_builders import SESSIONS, opening, write_sessions
 
+pytestmark = pytest.mark.slow
+
 KEY = "ghp" + "_Zx81QmVt4KcW7nRb2HsYd9LpFa3EgUj6TiNo"
 SECRETS = ("Zx81Q", "hunter2", "s3cr3tpw")
 

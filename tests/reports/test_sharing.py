@@ -7,6 +7,8 @@ import pytest
 from browser import PHONE, browser  # noqa: F401
 from builders import Transcript, costreplay
 
+pytestmark = pytest.mark.slow
+
 ATTACK = '</script></title></svg><img src="http://x.invalid/a.png" onerror="alert(1)">'
 REPORTS = {"usage": [], "session": ["--session", "s1"]}
 

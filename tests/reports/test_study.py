@@ -11,6 +11,8 @@ from study_builders import SESSIONS, opening, working, write_sessions
 
 import costreplay as package
 
+pytestmark = pytest.mark.slow
+
 DEMO = Path(package.__file__).parent / "fixtures" / "demo"
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 

@@ -13,6 +13,8 @@ from costreplay.reports.page.blocks import Chart, Fold, Note, Table, spans
 from costreplay.reports.page.markdown import to_markdown
 from costreplay.reports.usage.page import usage_page
 
+pytestmark = pytest.mark.slow
+
 DAY = 86400
 
 

@@ -11,6 +11,8 @@ from costreplay.store.loading import Host
 from costreplay.store.opening import open_writer
 from costreplay.store.workers.pool import in_processes
 
+pytestmark = pytest.mark.slow
+
 
 def grow_and_compare(files, tmp_path, seed, rounds):
     """Ingests `files` (path to content) as they grow, building every model after each round."""

@@ -5,6 +5,8 @@ import json
 import pytest
 from builders import MODEL, START, Transcript, ingest, query
 
+pytestmark = pytest.mark.slow
+
 GAPS = "select gap_usd, explanation, unexplained_usd from reconciliations order by session_id"
 
 

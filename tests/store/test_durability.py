@@ -11,6 +11,8 @@ import pytest
 from builders import Transcript, costreplay, ingest
 from hazards import SAMPLE_SPEND, patched, run, spend, start, write_sample
 
+pytestmark = pytest.mark.slow
+
 resource = pytest.importorskip("resource")
 
 SMALL_JOBS = patched("store.loading.JOB_BYTES", 1) + patched("store.loading.JOBS_PER_LOAD", 1)

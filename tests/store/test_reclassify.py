@@ -13,6 +13,8 @@ from costreplay.store.loading import Host
 from costreplay.store.opening import open_writer
 from costreplay.store.reclassify import reclassify
 
+pytestmark = pytest.mark.slow
+
 AWK_READS = '[[rules]]\nname = "awk-reads"\nbucket = "bash-read"\nprogram = "awk"\n'
 BUCKETS = "select bucket, count(*) from tool_calls group by 1 order by 1"
 BEFORE, AFTER = [("bash-run", 1), ("bash-search", 2)], [("bash-read", 2), ("bash-run", 1)]

@@ -8,6 +8,8 @@ from study_builders import SESSIONS, TABLE, TASKS, faults, one, opening, results
 
 from costreplay.studies.checks.audit import CHECKS
 
+pytestmark = pytest.mark.slow
+
 DENIED = "Permission to use Bash with command grep has been denied."
 
 
@@ -122,7 +124,7 @@ def test_a_saving_with_a_failure_says_how_much_worse_the_work_may_be(tmp_path):
     (tmp_path / "study.toml").write_text(SESSIONS)
     said = " ".join(costreplay("compare", tmp_path / "study.toml", "--strict").stdout.split())
     assert "index passed 7 of 8 runs, against 8 of 8 for base. More graded runs are needed" in said
-    assert "in 100 runs, it might fail up to 53 more than base." in said
+    assert "its pass rate might be up to 53 percentage points below that of base." in said
 
 
 def test_arms_in_blocks_and_too_few_tasks(tmp_path):

@@ -10,6 +10,8 @@ from study_builders import SESSIONS, TASKS, faults, load, opening, results, work
 
 from costreplay.models.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 
 def codex_run(task, hours=0):
     """It costs $0.031, and has no miss."""

@@ -12,6 +12,8 @@ from study_builders import load, results
 
 from costreplay.models.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 
 def write(path, document):
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,8 @@ import pytest
 from builders import Transcript, costreplay, ingest, query
 from study_builders import SESSIONS, TABLE, opening, results, working, write_sessions, write_table
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_studys_transcripts_stay_out_of_the_store_until_asked_for(store, projects, tmp_path):
     Transcript().prompt("Mine").reply(output=100_000).save(projects)

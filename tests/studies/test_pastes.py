@@ -16,6 +16,8 @@ from costreplay.store.opening import open_writer
 from costreplay.store.paste_runs import Labels
 from costreplay.store.pastes import read_paste, record_paste
 
+pytestmark = pytest.mark.slow
+
 RECORDED = '[[sources]]\nkind = "snapshots"\n'
 DELTAS = "select reported_usd, delta_usd from snapshots where moment = 'after' order by all"
 

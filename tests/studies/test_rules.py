@@ -8,6 +8,8 @@ from study_builders import SESSIONS, faults, one, opening, results, working, wri
 
 from costreplay import Store
 
+pytestmark = pytest.mark.slow
+
 OWN = f'rules = "rules.toml"\n{SESSIONS}'
 
 

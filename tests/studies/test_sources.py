@@ -11,6 +11,8 @@ from study_builders import SESSIONS, TABLE, faults, one, results, write_sessions
 
 from costreplay.models.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 TWO_TASKS = """[[sources]]
 kind = "sessions"
 path = "projects"

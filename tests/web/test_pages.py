@@ -13,6 +13,8 @@ from explorer import exploring, serving
 import costreplay as package
 from costreplay.store.opening import open_writer
 
+pytestmark = pytest.mark.slow
+
 KEY = "ghp_" + "R8nT2kQ9xLm4Vb7Zc1Yd6Wf3Hs5Jg0PaEuKo"
 PAGES = ("", "sessions", "tools", "calls", "cache", "misses", "savings", "search", "studies")
 

@@ -11,6 +11,8 @@ from hazards import pieces_of, spend
 from costreplay.store.archive.checking import check_some
 from costreplay.store.archive.pieces import FEWEST_PACKED, Archive
 
+pytestmark = pytest.mark.slow
+
 
 def flip(path, position):
     content = bytearray(path.read_bytes())

@@ -11,6 +11,8 @@ from hazards import everything_in, spend
 from costreplay.store.archive.packs import members
 from costreplay.store.archive.pieces import FEWEST_PACKED
 
+pytestmark = pytest.mark.slow
+
 NAMES = [f"session{number:02}" for number in range(FEWEST_PACKED + 4)]
 ALL = dict.fromkeys(NAMES, (1, 100))
 

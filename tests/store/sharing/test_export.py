@@ -19,6 +19,8 @@ from costreplay.store.opening import open_writer
 from costreplay.store.pastes import Labels, read_paste, record_paste
 from costreplay.store.sharing.export import export
 
+pytestmark = pytest.mark.slow
+
 TEXT_COLUMNS = [
     "label",
     "title",

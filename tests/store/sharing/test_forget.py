@@ -16,6 +16,8 @@ from costreplay.store.sharing.forget import forget, plan_forgetting
 from costreplay.store.sharing.merge import merge
 from costreplay.store.status_readings import Reading, archive_readings, keep_reading
 
+pytestmark = pytest.mark.slow
+
 
 def without(*sessions):
     return {session: figures for session, figures in SAMPLE_SPEND.items() if session not in sessions}

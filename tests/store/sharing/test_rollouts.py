@@ -14,6 +14,8 @@ from costreplay.store.sharing.export import export
 from costreplay.store.sharing.forget import forget, plan_forgetting
 from costreplay.store.sharing.merge import merge
 
+pytestmark = pytest.mark.slow
+
 FIGURES = """select session_id, agent_id, requests.client, model, cost_usd, bucket from requests
     left join (select request_id, bucket from tool_calls) using (request_id) order by all"""
 

@@ -17,6 +17,8 @@ from costreplay.store.loading import Host
 from costreplay.store.opening import open_writer
 from costreplay.store.workers import cluster
 
+pytestmark = pytest.mark.slow
+
 distributed = pytest.importorskip("distributed")
 
 # To these workers, whatever has `unshared` in its path does not exist.

@@ -33,6 +33,8 @@ from costreplay.studies.running.repository import Copy, Repository
 from costreplay.studies.running.rounds import Rounds
 from costreplay.studies.running.schedule import Budget, round_order
 
+pytestmark = pytest.mark.slow
+
 MANIFEST = """control = "a"
 [run]
 model = "claude-sonnet-4-6"
@@ -232,6 +234,7 @@ def test_nothing_of_the_manifest_runs_before_the_user_agrees(study):
         ("touch", "if touch", "sh cannot read it"),
         ("[arms.a]", '[arms.a]\nforbid = "bash-serch"', "did you mean 'bash-search'"),
         ("[arms.a]", '[arms.a]\nmcp_config = "gone.json"', "does not exist"),
+        ("[arms.a]", '[arms.a]\nplugin_dir = "."', "would load nothing"),
         ("[run]", '[run]\ncommit = "nowhere"', "no commit 'nowhere'"),
         ("[run]", '[run]\nout = "."', "holds other files"),
         ("[run]", '[run]\nrepo = ".."', "not in a git repository"),
