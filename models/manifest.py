@@ -202,7 +202,7 @@ class Arm(Treatment):
         "For `study run`: a JSON file of its MCP servers, as for `claude --mcp-config`. They start in the copy."
     )
     instructions: Text | None = optional("For `study run`: text for the end of the system prompt.")
-    plugin_dir: Text | None = optional("For `study run`: a plugin's folder, with its skills, hooks and servers.")
+    plugin_dir: Text | None = optional("For `study run`: the folder of one skill, or of a plugin with all its parts.")
     claim: Claim | None = optional("What a vendor says of it.")
     discarded: Text | None = optional("Why it enters no comparison. It is still reported.")
     note: Text | None = optional("A remark for the report.")

@@ -30,6 +30,19 @@ _NOT_INHERITED = re.compile(
     r"|CLAUDE_CODE_(?:ENTRYPOINT|SSE_PORT|SESSION_ID|SIMPLE|SAFE_MODE|EFFORT_LEVEL|SUBAGENT_MODEL|PLUGIN_DIRS"
     r"|SKIP_PROMPT_HISTORY|ADDITIONAL_DIRECTORIES_CLAUDE_MD|DISABLE_CLAUDE_MDS|\w*PROMPT_CACHE_TTL)"
 )
+# Where Claude Code looks in a plugin's folder. It says nothing if it finds none of them.
+_PLUGIN_PARTS = (
+    *(".claude-plugin/plugin.json", "*/.claude-plugin/plugin.json", "SKILL.md", "skills/*/SKILL.md"),
+    *(
+        "commands/**/*.md",
+        "agents/**/*.md",
+        "output-styles/*.md",
+        "hooks/hooks.json",
+        ".mcp.json",
+        ".lsp.json",
+        "bin/*",
+    ),
+)
 _HELPERS = ("Helper", "Refresh", "Export")
 _LIFETIMES = {"5m": "FORCE_PROMPT_CACHING_5M", "1h": "ENABLE_PROMPT_CACHING_1H"}
 
@@ -99,6 +112,11 @@ def arm_setup(manifest: Manifest, name: str, folder: Path, client: Path, rules: 
         raise InputError(f"run.model: name a model, since the one in your own settings does not reach {name}")
     tools = run.tools if arm.tools is None else arm.tools
     plugin = _existing(folder, arm.plugin_dir, f"{key}.plugin_dir")
+    if plugin and plugin.is_dir() and not any(any(plugin.glob(part)) for part in _PLUGIN_PARTS):
+        raise InputError(
+            f"{key}.plugin_dir: Claude Code would load nothing from {plugin}. "
+            "Name one skill's folder, which has a SKILL.md, or a plugin with skills/NAME/SKILL.md"
+        )
     options = {
         "--model": model,
         "--effort": arm.effort or run.effort,

@@ -246,3 +246,17 @@ def test_a_subagents_outage_a_cleared_session_and_an_answer_at_the_limit_are_eac
     spent = sum(run["cost_usd"] for run in found["runs"]) + found["runner"]["unscored_usd"]
     assert spent == pytest.approx(cost_of(lab.ledger()))
     assert {lab.requests_of(record)[0]["usage"]["cache_read_input_tokens"] for record in lab.records()} == {0}
+
+
+@pytest.mark.parametrize("place", ["skills/finder/SKILL.md", "SKILL.md"])
+def test_a_skill_reaches_its_own_arm_alone(lab, place):
+    skill = lab.folder / "tools" / place
+    skill.parent.mkdir(parents=True)
+    skill.write_text("---\nname: finder\ndescription: SKILL_LISTED\n---\nSKILL_BODY\n")
+    use = {"calls": [{"name": "Skill", "input": {"skill": "tools:finder"}}]}
+    lab.serve(rule("Find", use, contains=["SKILL_LISTED"]), markers=["SKILL_LISTED", "SKILL_BODY"])
+    arms = '[arms.plain]\n[arms.skill]\nplugin_dir = "../tools"\n'
+    manifest(lab, "repeats = 1\nbudget_usd = 5", f'{arms}[tasks.find]\nprompt = "Find the needle."')
+    lab.run()
+    seen = {run["arm"]: lab.requests_of(run)[-1]["markers"] for run in lab.records(kind="run")}
+    assert seen == {"plain": [], "skill": ["SKILL_LISTED", "SKILL_BODY"]}
