@@ -36,12 +36,23 @@ class Mismatch(Struct, frozen=True):
     days: tuple[date, date] | None = None
 
 
+class Overlap(Struct, frozen=True):
+    label: str
+    # None for the store's own.
+    counted_under: str | None
+    sessions: int
+
+
 class _Name(Struct):
     name: str
 
 
 def holdings(reader: Reader) -> Holdings:
     return reader.row(Holdings, "holdings/totals")
+
+
+def overlaps(reader: Reader) -> list[Overlap]:
+    return reader.rows(Overlap, "holdings/overlaps")
 
 
 def problems(reader: Reader, filters: Filters, most: int, *, with_subagents: bool) -> list[Problem]:

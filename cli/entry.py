@@ -48,7 +48,9 @@ def _run(arguments: list[str], refusal: str | None) -> None:
 
 def _run_command(arguments: list[str]) -> None:
     from .app import build_app
+    from .guesses import as_meant
 
+    arguments = as_meant(arguments)
     if "sql" in arguments:
         # A query that opens with a comment would be taken for an option.
         arguments = [f" {word}" if word.startswith("--") and "\n" in word else word for word in arguments]

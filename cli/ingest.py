@@ -77,7 +77,7 @@ def _describe_scan(scan: "Scan") -> None:
     if not scan.recognised:
         warn(scan.nothing_found())
     elif scan.read:
-        kinds = ", ".join(f"{count:,} {kind}" for kind, count in scan.read.most_common())
+        kinds = ", ".join(f"{kind}: {count:,}" for kind, count in scan.read.most_common())
         unchanged = f" {counted(scan.unchanged, 'file')} had nothing new." if scan.unchanged else ""
         say(f"Read {size(scan.new_bytes)} from {counted(scan.read.total(), 'file')} ({kinds}).{unchanged}")
     else:

@@ -28,8 +28,8 @@ def _account_options(
 @with_options(filters=_account_options)
 def limits(
     *,
-    budget_usd: Annotated[
-        float | None, typer.Option("--budget", metavar="USD", help="Forecast this month's spend against a budget.")
+    typed_budget: Annotated[
+        str | None, typer.Option("--budget", metavar="USD", help="Forecast this month's spend against a budget.")
     ] = None,
     is_strict: Annotated[
         bool, typer.Option("--strict", help="Exit with status 1 if the month or its forecast is over the budget.")
@@ -57,8 +57,7 @@ def limits(
     from ..reports.usage.limits_data import limits_json
     from ..reports.usage.limits_terminal import print_limits
 
-    if budget_usd is not None and not 0 <= budget_usd < math.inf:
-        raise InputError(f"--budget {budget_usd:g}: use a number of dollars, such as 300")
+    budget_usd = None if typed_budget is None else _dollars(typed_budget)
     if is_strict and budget_usd is None:
         raise InputError("--strict needs --budget")
     with open_reader(source, "spend", "limits") as reader:
@@ -74,3 +73,13 @@ def limits(
         print_limits(found, budget, now, filters.zone)
     if is_strict and budget and budget.is_over:
         raise typer.Exit(1)
+
+
+def _dollars(text: str) -> float:
+    try:
+        amount = float(text.strip().removeprefix("$"))
+    except ValueError:
+        amount = math.nan
+    if not 0 <= amount < math.inf:
+        raise InputError(f"--budget {text}: use a number of dollars, such as 300 or 1250.50")
+    return amount

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..models.clients import ALL_CLIENTS, CODEX
 from ..models.formats import counted
@@ -45,7 +45,7 @@ def open_store(
 @contextmanager
 def open_current(source: Source, *, only_asks: bool = True) -> Generator["Writer"]:
     """For a command on the store itself. One that `--store` names and that was filled by path stays as it is."""
-    with open_store(source.store, only_asks=only_asks) as writer:
+    with _open_for(source, only_asks=only_asks) as writer:
         if source.may_refresh:
             _refresh(writer, unless_it_holds_files=chosen_store(source.store) != store_folder())
         yield writer
@@ -60,12 +60,21 @@ def open_reader(source: Source, *subjects: str, names_files: bool = True) -> Gen
         is_new = source.may_refresh and not os.path.exists(StoreFolder(chosen_store(source.store)).database)  # noqa: PTH110
         run_jobs = stack.enter_context(in_processes_started_now()) if is_new else None
         is_for_costs = subjects == ("spend",)
-        writer = stack.enter_context(
-            open_store(source.store, only_asks=True, is_for_costs=is_for_costs, run_jobs=run_jobs)
-        )
+        writer = stack.enter_context(_open_for(source, only_asks=True, is_for_costs=is_for_costs, run_jobs=run_jobs))
         if source.may_refresh:
             _refresh(writer, names_files=names_files, is_expected=True, client=source.client)
         yield stack.enter_context(writer.reader(*subjects))
+
+
+@contextmanager
+def _open_for(source: Source, **how: Any) -> Generator["Writer"]:
+    """After a mistyped `--store`, the user's own totals would otherwise pass for those of the store that was meant."""
+    named = source.store or EARLY_STORE.get()
+    is_new = named and not os.path.exists(chosen_store(named))  # noqa: PTH110
+    with open_store(source.store, **how) as writer:
+        if is_new:
+            warn(f"There was no store at {named}, so this is a new one{' of your own sessions' * source.may_refresh}.")
+        yield writer
 
 
 def _refresh(
@@ -93,7 +102,10 @@ def _refresh(
     if scan.unreadable and not names_files:
         warn(f"warning: {counted(len(scan.unreadable), 'file')} could not be read; `costreplay ingest` names them")
     if is_expected and not scan.recognised and writer.is_empty():
-        warn(f"{scan.nothing_found()}; `costreplay ingest PATH` reads them from elsewhere")
+        warn(
+            f"{scan.nothing_found()}; `costreplay ingest PATH` reads them from elsewhere, "
+            "and `costreplay demo --ui` shows sample data"
+        )
 
 
 def _show_progress(results: Iterator["Done"], jobs: int) -> Iterable["Done"]:

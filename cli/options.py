@@ -73,7 +73,7 @@ def filter_options(
     ] = None,
     project: Annotated[
         str | None,
-        typer.Option("--project", "-p", metavar="NAME", help="Only this project: its folder's name or path."),
+        typer.Option("--project", "-p", metavar="NAME", help="Only this project: its path, or the end of it."),
     ] = None,
     branch: Annotated[
         str | None, typer.Option("--branch", metavar="PATTERN", help="Only this git branch; `*` is a wildcard.")

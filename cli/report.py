@@ -56,6 +56,8 @@ def report(
     from ..reports.page import painter
     from ..reports.page.files import check_report
 
+    if study and study.suffix.lower() in (".html", ".md"):
+        raise InputError(f"{study} is no study; to write the report there, put -o before it")
     if study and (filters.flags or filters.zone.rules or session is not None):
         raise InputError("a study's manifest chooses its runs; leave out --session, --timezone and the filters")
     if session is not None and filters.flags:

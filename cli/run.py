@@ -42,7 +42,7 @@ def run(
       costreplay study run study.toml
     """
     from ..pricing.table import PriceBook
-    from ..reports.study.running import print_commands, print_plan
+    from ..reports.study.running import print_plan
     from ..studies.running.execution import count_unfinished
     from ..studies.running.preparing import prepare
 
@@ -53,9 +53,8 @@ def run(
     has_work = bool(plan.pending or plan.unjudged)
     if has_work or dry_run:
         with redirect_stdout(sys.stderr if as_json else sys.stdout):
-            print_plan(plan)
+            print_plan(plan, with_runs=dry_run)
             if dry_run:
-                print_commands(plan)
                 return
             _confirm(yes)
     outcome = _execute(plan, store)

@@ -97,8 +97,11 @@ def init(
         _explain(found)
     else:
         _write(folder_text(found, folder), output)
+        if found.question:
+            warn(f"warning: the manifest needs a change before it can be used. {found.question}")
     if output:
-        warn(f"Next: {command_line('costreplay', 'compare', str(output))}")
+        then = "make that change, and run " if not isinstance(found, Draft) and found.question else ""
+        warn(f"Next: {then}{command_line('costreplay', 'compare', str(output))}")
 
 
 def _write_starter(place: Path, output: Path | None, folder: Path) -> None:

@@ -77,13 +77,21 @@ def merge(
       costreplay merge alice.zip bob.zip
       costreplay merge /mnt/team/*
     """
+    from ..analysis.holdings import overlaps
     from ..store.sharing.merge import merge as merge_bundles
 
     with open_store(store) as writer:
+        labels: set[str] = set()
         for path, new in merge_bundles(writer, bundles):
             added = f"{counted(new.total(), 'new piece')} from {listed(sorted(new), 5)}" if new else "nothing new"
             say(f"{path}: {added}.")
+            labels.update(new)
         describe_store(writer)
+        with writer.reader("holdings") as reader:
+            twice = [overlap for overlap in overlaps(reader) if overlap.label in labels]
+    for overlap in twice:
+        owner = f"{overlap.counted_under}'s" if overlap.counted_under else "this store's own"
+        say(f"Counted once, as {owner}: {counted(overlap.sessions, 'session')} that {overlap.label} also has.")
 
 
 @with_options(without=("branch", "label", "model", "session"))

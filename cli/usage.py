@@ -29,8 +29,10 @@ LastOption = Annotated[
     int | None, typer.Option("--last", metavar="N", min=1, help="Only the last N periods. 1 is the current one.")
 ]
 ByOption = Annotated[
-    Subject | None,
-    typer.Option("--by", case_sensitive=False, help="Group by repository, branch, pull request, model or client."),
+    Literal["project", Subject] | None,
+    typer.Option(
+        "--by", case_sensitive=False, help="Group by project (or repo), branch, pull request, model or client."
+    ),
 ]
 
 _IDS_NAMED = 3
@@ -235,7 +237,7 @@ def _by_period(
     period: Period,
     filters: Filters,
     last: int | None,
-    by: Subject | None,
+    by: Literal["project", Subject] | None,
     layout: Layout,
     order: Order,
     source: Source,
@@ -243,7 +245,7 @@ def _by_period(
 ) -> None:
     if by and layout.by:
         raise InputError(f"give either --by or {'--by-label' if layout.by == 'label' else '--instances'}, not both")
-    layout = layout._replace(by=by or layout.by).for_client(filters.client)
+    layout = layout._replace(by="repo" if by == "project" else by or layout.by).for_client(filters.client)
     if last:
         filters = _with_last(filters, last, period, week_start)
     with open_reader(source, "spend", names_files=not filters.project) as reader:

@@ -29,7 +29,8 @@ def parse_tokens(text: str, flag: str) -> int:
     found = _TOKENS.fullmatch(text.strip().lower())
     tokens = round(float(re.sub("[,_ ]", "", found[1])) * {"": 1, "k": 1e3, "m": 1e6}[found[2]]) if found else 0
     if not _FEWEST_TOKENS <= tokens <= 10**12:
-        raise InputError(f"{flag} {text!r}: give a number of tokens, such as 150k or 150000")
+        least = f"at least {_FEWEST_TOKENS:,}" if 0 < tokens < _FEWEST_TOKENS else "a number of"
+        raise InputError(f"{flag} {text!r}: give {least} tokens, such as 150k or 150000")
     return tokens
 
 

@@ -31,4 +31,5 @@ def missing_extra(needer: str, extra: str) -> CostreplayError:
     return CostreplayError(
         f"{needer} needs the {extra} extra. In your clone of costreplay, install it again with the same tool:\n"
         + "\n".join(f'  {tool} ".[{extra}]"' for tool in ("pipx install --force", "uv tool install", "pip install"))
+        + f'\nFrom a git URL, put "costreplay[{extra}] @ git+URL" in place of ".[{extra}]".'
     )

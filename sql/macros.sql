@@ -88,6 +88,10 @@ and getvariable('models') is null and getvariable('client') is null;
 create macro is_asked_for(name) as
 lower(replace(getvariable('project')::text, '\', '/')) = lower(replace(name, '\', '/'));
 
+-- Whole parts only: `shop` or `work/shop` for `/work/shop`.
+create macro is_end_asked_for(path) as
+ends_with(lower(replace(path, '\', '/')), '/' || lower(replace(getvariable('project')::text, '\', '/')));
+
 -- A drive's letter has no case, and Windows takes either slash.
 create macro plain_path(path) as regexp_replace(
     if(regexp_matches(path, '^[A-Za-z]:[/\\]'), upper(path[1]) || replace(path[2:], '/', '\'), path),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -62,7 +63,8 @@ def load_study(writer: Writer, path: Path, keep: Keep | None = None) -> Study:
             draft = command_line(
                 "costreplay", "study", "init", str(path), "-o", str(folder_of(path) / _DEFAULT_MANIFEST)
             )
-            raise InputError(f"{error}\nThe source is part of a manifest, which this writes: {draft}") from error
+            question = re.sub(rf"^{re.escape(path.name)}: sources\[\d+\]: ", "", str(error))
+            raise InputError(f"{question}\nThe source is part of a manifest, which this writes: {draft}") from error
         raise
     publish(writer, study, call_rows)
     return study

@@ -13,7 +13,17 @@ from ..cells import session_name, spend_caveat
 from ..doubts import without_codex
 from ..meanings import NO_REPLAY
 from ..page.blocks import Block, Chart, Code, Field, Go, Items, Page, Paragraph, Place, Section, Table, Text, with_code
-from ..usage.whatif import NO_OPTION, SAME_WORK, assumptions, cautions, headline, option_blocks, saving_range, setting
+from ..usage.whatif import (
+    NO_OPTION,
+    SAME_WORK,
+    assumptions,
+    cautions,
+    headline,
+    option_blocks,
+    saving_range,
+    setting,
+    setting_note,
+)
 from .frame import Frame, View, session_place
 
 _LIFETIMES = ("5m", "1h")
@@ -78,7 +88,8 @@ def _fields() -> list[Field]:
 
 def _replayed(found: WhatIf) -> list[Section]:
     line = setting(found.changes)
-    advice: list[Block] = [Paragraph(["To make this change, put ", Code(line), " in settings.json."])] if line else []
+    where = f" in settings.json.{setting_note(found.changes)}"
+    advice: list[Block] = [Paragraph(["To make this change, put ", Code(line), where])] if line else []
     rows: list[list[Text]] = [
         [
             Go(session_name(one.session_id, one.title), session_place(one.session_id)),

@@ -98,7 +98,7 @@ def _which_takes_less(voice: Voice, ranked: list[Comparison]) -> str:
     elif len(ranked) == 1:
         sentence = f"Neither arm {less}. Here {arm} {took}{chance}."
     else:
-        sentence = f"No arm {less}. The closest, {arm}, {took}{chance}."
+        sentence = f"No arm {less}. The best alternative, {arm}, {took}{chance}."
     return " ".join([sentence, *_the_rest(voice, lead, [c for c in ranked[1:] if c.against == lead.against])])
 
 
@@ -226,7 +226,7 @@ def _at_worst(quality: Quality, against: str) -> str:
     most = percent(loss).removesuffix("%")
     if quality.is_scored:
         return f"{needed}: on a scale of 100, it might score up to {most} lower than {against}."
-    return f"{needed}: in 100 runs, it might fail up to {most} more than {against}."
+    return f"{needed}: its pass rate might be up to {most} percentage points below that of {against}."
 
 
 def _fit_to_publish(voice: Voice, lead: Comparison | None) -> Answer:
@@ -239,7 +239,7 @@ def _fit_to_publish(voice: Voice, lead: Comparison | None) -> Answer:
     concerned = {None, lead.arm, lead.against} if lead else {None, *voice.study.arms}
     warnings = [finding for finding in audit.findings if finding.fault.severity == "warning"]
     own = by_check([finding for finding in warnings if finding.fault.arm in concerned])
-    how = ", as a study that did not settle the question" if lead and lead.pairs and lead.label == "unknown" else ""
+    how = _published_as(voice, lead) if lead and lead.pairs else ""
     lacking = len(audit.skipped) - len(audit.inapplicable)
     text = (
         f"Yes{how}. The audit found no blocking fault{f', though {lacking} checks lacked data' if lacking > 1 else ''}."
@@ -249,6 +249,16 @@ def _fit_to_publish(voice: Voice, lead: Comparison | None) -> Answer:
     lines = [_fault_line(findings, "warning") for findings in own[:2]]
     rest: list[Text] = [[Link(f"{counted(len(own) - 2, 'more warning')}.", "audit")]] if own[2:] else []
     return Answer(question, f"{text} Mention this:", lines + rest, "warning")
+
+
+def _published_as(voice: Voice, lead: Comparison) -> str:
+    if not lead.tests:
+        return ", but only as an example: it is too small to prove anything"
+    if lead.label == "unknown":
+        return ", as a study that did not settle the question"
+    if lead.quality is None or lead.quality.label == "unknown":
+        return f", as a comparison of {voice.noun} alone"
+    return ""
 
 
 def _fault_line(findings: list[Finding], severity: str) -> list[Span]:

@@ -16,7 +16,8 @@ _MOST_NAMED = 8
 _EXCERPT = 80
 
 
-def print_plan(plan: Plan) -> None:
+def print_plan(plan: Plan, *, with_runs: bool) -> None:
+    """Obstacles and the cost come last, so that they stay on the screen."""
     settings, repository, client = plan.settings, plan.repository, next(iter(plan.setups.values())).client
     done = f" {len(plan.finished):,} are done, and are kept." if plan.finished else ""
     say(
@@ -53,13 +54,14 @@ def print_plan(plan: Plan) -> None:
         # Whole and unwrapped, with nothing hidden by a control character.
         for place, command in commands:
             print(f"  {visible(place)}: {visible(mask(command))}".replace("\n", "\n      "))
+    if with_runs:
+        _print_runs(plan)
     say()
     for sentence in (*_cautions(plan), _most(plan)):
         say(sentence)
 
 
-def print_commands(plan: Plan) -> None:
-    """For `--dry-run`."""
+def _print_runs(plan: Plan) -> None:
     say()
     say("Nothing was run. These are the runs' commands, in order. Each gets its prompts on standard input.")
     for arm, task, rep in plan.pending:

@@ -19,7 +19,8 @@ _PAUSES = {300: "5 min to 1 h", 3600: "over 1 h"}
 _WAITED_FOR = {"person": "a person", "tool": "a tool", "model": "the model"}
 _PROMPTS_KEY = (
     "Pause and Earlier tokens are medians. Earlier tokens are the conversation before the prompt. "
-    "A new session is partly warm if another one has cached the same instructions."
+    "A new session is partly warm if another one has cached the same instructions. "
+    "Prompts that led to no request are left out."
 )
 
 
@@ -100,8 +101,14 @@ def _verdict(lifetimes: Lifetimes) -> str:
     saving = in_words(Cost(lifetimes.saving_usd, lifetimes.cost.unpriced_requests))
     return (
         f"{threads}, a {lifetimes.cheaper} cache is {saving} cheaper than a {other} one. "
-        f"They used the one-hour cache for {percent(lifetimes.one_hour_share)} of their writes."
+        f"They used the one-hour cache for {percent(lifetimes.one_hour_share)} of their writes, "
+        f"so changing to {lifetimes.cheaper} would have saved {_against_what_ran(lifetimes)}."
     )
+
+
+def _against_what_ran(lifetimes: Lifetimes) -> str:
+    saving = (lifetimes.cost.usd or 0) - min(lifetimes.five_minute_usd or 0, lifetimes.one_hour_usd or 0)
+    return in_words(Cost(saving, lifetimes.cost.unpriced_requests)) if saving >= 0.005 else "nothing"
 
 
 def _print_causes(use: CacheUse) -> None:

@@ -100,15 +100,15 @@ def _(finding: findings.LargeResults) -> Note:
 def _(finding: findings.Pauses) -> Note:
     idle = finding.idle
     details = [
-        *([f"{finding.over_an_hour:,} lasted over an hour"] if finding.over_an_hour else []),
-        *([f"{finding.on_tools:,} mostly waited for a tool call or its approval"] if finding.on_tools else []),
+        *([f"{finding.over_an_hour:,} of those pauses lasted over an hour. "] if finding.over_an_hour else []),
+        *([f"In {finding.on_tools:,}, the wait was mostly for a tool or its approval. "] if finding.on_tools else []),
     ]
     return Note(
         "note",
         "Pauses let the cache expire",
         [
             f"After {counted(idle.misses, 'pause')}, {compact(idle.lost_tokens)} tokens had to be written again. ",
-            f"Of those pauses, {listed(details)}. " if details and idle.misses > 1 else "",
+            *(details if idle.misses > 1 else ()),
             _SEE_MISSES,
         ],
         with_code(

@@ -9,7 +9,7 @@ from ..doubts import LOWER_BOUND_KEY
 
 NO_READINGS = (
     "There are no readings of your limits. Claude Code gives them only to its status line, and only with a "
-    "subscription. To record them, run `costreplay setup`, start a new session and send a prompt. "
+    "subscription. If you have not run `costreplay setup`, do so. Then start a new session and send a prompt. "
     "For Codex's limits, add `--client codex`."
 )
 NO_FORECAST = "There is no forecast: it needs priced requests that go back at least a day."

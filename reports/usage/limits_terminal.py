@@ -33,13 +33,14 @@ def print_limits(limits: Limits, budget: Budget | None, now: datetime, zone: Zon
         for window in limits.windows:
             _print_sessions(window, zone)
         _print_weeks(limits.weeks, zone)
-    else:
+        if budget:
+            say()
+    elif not budget:
         say(NO_READINGS)
     notes = list(limits_notes(limits))
     if budget:
-        say()
         say(_budget_outlook(budget, zone))
-        print_notes(budget.bill, notes)
+        print_notes(budget.bill, [*notes, None if limits.windows else NO_READINGS])
     elif notes:
         for note in ["", *notes, *([price_note(limits.has_own_prices)] if limits.windows else [])]:
             say(note)

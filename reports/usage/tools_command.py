@@ -1,6 +1,7 @@
 """Tool use as terminal tables, JSON and CSV."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from msgspec.structs import asdict
@@ -13,10 +14,15 @@ from ..meanings import ALLOCATION_NOTE, SOURCE_MEANINGS
 from ..page.blocks import INDENT
 from ..page.data_files import print_json, write_csv
 from ..page.terminal import print_table, say, terminal_width
+from .spend_groups import short_paths
 
 _TOOLS_SHOWN, _PATHS_SHOWN = 15, 40
 _FIGURES_WIDTH = 55
-_OUTCOMES_NOTE = "Ran includes Failed. Denied calls did not run: a permission rule, a hook or a person stopped them."
+_OUTCOMES_NOTE = (
+    "Ran includes Failed. Denied calls did not run: a permission rule, a hook or a person stopped them. "
+    "Any other call has no recorded result, or named a tool that was not there."
+)
+_TOOL_SEARCH_NOTE = "The results of tool-search are small, but they load descriptions of tools, and carry that cost."
 
 
 def print_one_table(use: ToolUse, bill: Bill, by: str) -> None:
@@ -32,7 +38,7 @@ def print_one_table(use: ToolUse, bill: Bill, by: str) -> None:
     elif use.total.calls:
         say("None of them used an MCP server." if by == "server" else f"None of them has a {by}.")
     paths = "This counts tools that take a path, such as Read, and no shell commands. --csv and --json list every path."
-    keys = [_OUTCOMES_NOTE, ALLOCATION_NOTE] if groups else []
+    keys = _keys(use, has_buckets=by == "bucket") if groups else []
     print_notes(bill, [paths if by == "path" else None, _unreadable(use), *keys])
 
 
@@ -60,7 +66,7 @@ def print_tool_tables(use: ToolUse, bill: Bill) -> None:
             text_columns=(0, 2),
         )
     buckets = f"A bucket is a kind of tool call. Rule set: {use.rule_set}."
-    print_notes(bill, [_unreadable(use), *([buckets, _OUTCOMES_NOTE, ALLOCATION_NOTE] if use.buckets else [])])
+    print_notes(bill, [_unreadable(use), *([buckets, *_keys(use, has_buckets=True)] if use.buckets else [])])
 
 
 def print_tool_json(use: ToolUse, bill: Bill) -> None:
@@ -119,6 +125,10 @@ def _figures(calls: Calls) -> dict[str, Any]:
     }
 
 
+def _keys(use: ToolUse, *, has_buckets: bool) -> list[str]:
+    return [_OUTCOMES_NOTE, ALLOCATION_NOTE, *[_TOOL_SEARCH_NOTE] * (has_buckets and "tool-search" in use.buckets)]
+
+
 def _notes(use: ToolUse) -> list[str | None]:
     return [_unreadable(use), ALLOCATION_NOTE]
 
@@ -133,18 +143,19 @@ def _headline(use: ToolUse, whole_bill: Bill) -> str:
     if not use.total.calls:
         return f"There are no tool calls in {bill}."
     ran = f"{'At least ' if use.unreadable_lines else ''}{counted(use.total.ran, 'tool call')} ran"
+    if use.total.ran < use.total.calls:
+        ran += f", of {whole(use.total.calls)} that were made"
     if use.total.cost.usd is None:
         return f"{ran}. What their results cost is unknown."
     return f"{ran}. Their results account for {usd(use.total.cost.usd)} of {bill}."
 
 
 def _print_calls(heading: str, groups: Mapping[str, Calls], use: ToolUse, total: Calls | None = None) -> None:
-    room = max(terminal_width() - _FIGURES_WIDTH, 20)
+    shown = _fitted(groups, max(terminal_width() - _FIGURES_WIDTH, 20)) if heading == "Path" else {}
 
     def cells(name: str, calls: Calls) -> list[str]:
         return [
-            # The end of a path tells it from the others.
-            f"…{name[-room:]}" if heading == "Path" and len(name) > room + 1 else name,
+            shown.get(name, name),
             f"{LOWER_BOUND_MARK if use.unreadable_lines else ''}{whole(calls.calls)}",
             whole(calls.ran),
             whole(calls.outcomes["error"]),
@@ -156,6 +167,19 @@ def _print_calls(heading: str, groups: Mapping[str, Calls], use: ToolUse, total:
     say()
     headers = [heading, "Calls", "Ran", "Failed", "Denied", "Result size", "Cost"]
     print_costed_table(headers, map(cells, groups, groups.values()), total=total and cells("Total", total))
+
+
+def _fitted(paths: Collection[str], room: int) -> dict[str, str]:
+    """The end of each long path. If that is not enough to tell it from the others, the folder that does comes first."""
+    ends, fitted = short_paths(paths), dict[str, str]()
+    for path in (path for path in paths if len(path) > room + 1):
+        first, *rest = re.split(r"[/\\]", ends[path].lstrip("/"))
+        fitted[path] = (
+            f"{first}/…/{rest[-1]}"
+            if len(ends[path]) > room and rest[1:]
+            else f"…{path[-max(room, len(ends[path])) :]}"
+        )
+    return fitted
 
 
 def _print_bill(use: ToolUse, bill: Cost) -> None:

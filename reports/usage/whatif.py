@@ -50,6 +50,13 @@ def setting(changes: Changes) -> str | None:
     return json.dumps({key: value for key, value in given.items() if value}, ensure_ascii=False)[1:-1] or None
 
 
+def setting_note(changes: Changes) -> str:
+    """With a space before it, and empty if the setting speaks for itself."""
+    if not changes.compact_at or changes.compact_at + _COMPACTION_MARGIN < _SMALLEST_WINDOW:
+        return ""
+    return f" Claude Code compacts about {_tokens(_COMPACTION_MARGIN)} tokens before that window is full."
+
+
 def described(changes: Changes) -> str:
     """Such as `compacting at 150k tokens`."""
     parts = [
@@ -156,7 +163,11 @@ def option_blocks(options: Options) -> list[Block]:
 def _note(option: WhatIf, number: int) -> Note:
     line = setting(option.changes)
     effect = f"The cost would have been {usd(option.whatif_usd)}.{range_sentence(option)}{_of_a_model(option.changes)}"
-    advice: Text = ["Put ", Code(line), " in settings.json."] if line else with_code("Run `/clear` after a long break.")
+    advice: Text = (
+        ["Put ", Code(line), f" in settings.json.{setting_note(option.changes)}"]
+        if line
+        else with_code("Run `/clear` after a long break.")
+    )
     details: list[Text] = [
         *assumptions(option),
         ["To try other values, start from ", Code(f"costreplay whatif {flags(option.changes)}")],

@@ -9,7 +9,18 @@ from ...analysis.whatif import Options, WhatIf
 from ...models.formats import id_start, usd, visible
 from ..doubts import in_words, json_notes, print_notes
 from ..page.terminal import print_table, say
-from .whatif import NO_OPTION, SAME_WORK, assumptions, cautions, described, flags, headline, range_sentence, setting
+from .whatif import (
+    NO_OPTION,
+    SAME_WORK,
+    assumptions,
+    cautions,
+    described,
+    flags,
+    headline,
+    range_sentence,
+    setting,
+    setting_note,
+)
 
 
 def what_if_data(found: WhatIf, bill: Bill, left_out: str | None) -> dict[str, Any]:
@@ -41,7 +52,7 @@ def print_what_if(found: WhatIf, bill: Bill, left_out: str | None) -> None:
     say(" ".join([headline(found), *cautions(found)]))
     if (line := setting(found.changes)) and (found.saving_low_usd or 0) > 0:
         say()
-        print(visible(f"In settings.json:  {line}"))
+        _print_setting(line, found)
     if found.sessions:
         rows = [
             [
@@ -72,8 +83,10 @@ def print_options(options: Options, bill: Bill, left_out: str | None) -> None:
     for number, option in enumerate(options.recommended, 1):
         say()
         say(headline(option), f"{number}. ")
-        line = setting(option.changes)
-        print(visible(f"   In settings.json:  {line}") if line else "   Run /clear after a long break.")
+        if line := setting(option.changes):
+            _print_setting(line, option, "   ")
+        else:
+            print("   Run /clear after a long break.")
         print(visible(f"   Details:  costreplay whatif {flags(option.changes)}"))
     for option in options.doubtful:
         say()
@@ -81,6 +94,12 @@ def print_options(options: Options, bill: Bill, left_out: str | None) -> None:
         say(" ".join([f"Not recommended: {described(option.changes)}.{effect}", *cautions(option)]))
     overlap = "The savings overlap. Give several flags at once to see what they save together."
     print_notes(bill, [overlap if options.recommended[1:] else None, SAME_WORK, left_out])
+
+
+def _print_setting(line: str, found: WhatIf, indent: str = "") -> None:
+    print(visible(f"{indent}In settings.json:  {line}"))
+    if note := setting_note(found.changes):
+        say(note.lstrip(), indent)
 
 
 def _option(found: WhatIf) -> dict[str, Any]:

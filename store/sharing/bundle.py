@@ -17,6 +17,7 @@ from ...ingest.piece import Piece
 from ...ingest.reading import is_readable
 from ...ingest.rows import plausible_utc
 from ...models.errors import InputError
+from ...models.formats import listed
 from ..archive.pieces import Archive, DamagedPieceError, decode, read_header
 
 # Whole transcripts; figures with the names of projects and branches; or figures alone.
@@ -73,7 +74,9 @@ class Bundle:
     def __init__(self, path: Path) -> None:
         self.path = path / FILE_NAME if path.is_dir() else path
         if not self.path.is_file():
-            raise InputError(f"{self.path}: no such file")
+            below = sorted(str(found.parent) for found in path.glob(f"*/{FILE_NAME}"))
+            hint = f". Name the folders that have one: {listed(below, 3)}" if below else ""
+            raise InputError(f"{self.path}: no such file{hint}")
         with self._reading("is not a bundle, or only part of one; `costreplay export` makes one"):
             self._zip = ZipFile(self.path)
         self._bytes_left, self._values_left = (

@@ -4,6 +4,7 @@ import re
 
 from ...models.manifest import Manifest
 from ..runs import Run, grouped
+from ..sources.folders import is_results
 from ..study import Study
 from .arms import guess_control
 
@@ -19,7 +20,8 @@ def with_control(study: Study) -> Manifest:
         )
         return study.manifest
     control, reason = _guess(study.manifest, study.kept)
-    study.notices.append(f"the control is {control}: a guess, {reason}; `control` in a manifest names another")
+    where = "the manifest that `study init` writes" if is_results(study.path) else study.path.name
+    study.notices.append(f"the control is {control}: a guess, {reason}; `control` in {where} names another")
     contrasts: list[tuple[str, str]] = []
     for setting, runs in study.by_setting().items():
         if control not in (arms := grouped(runs, lambda run: run.arm)) and len(arms) > 1:
@@ -34,10 +36,14 @@ def _guess(manifest: Manifest, runs: list[Run]) -> tuple[str, str]:
     runs = [run for run in runs if not ((arm := manifest.arm(run.arm)).servers or arm.claim)] or runs
     if all(run.pacing.started_at for run in runs):
         runs = sorted(runs, key=lambda run: str(run.pacing.started_at))
-    control, reason = guess_control({run.arm: set() for run in runs})
+    return control_by_name(list(dict.fromkeys(run.arm for run in runs)))
+
+
+def control_by_name(arms: list[str]) -> tuple[str, str]:
+    """The arm, and why."""
+    control, reason = guess_control({arm: set() for arm in arms})
     if reason == "from its name":
         return control, reason
-    arms = list(dict.fromkeys(run.arm for run in runs))
     if earlier := next(filter(_EARLIER.search, arms), None):
         return earlier, "from its name"
     negated = {f"no{arm.casefold()}" for arm in arms}

@@ -1,16 +1,24 @@
 """Writes the manifest that a folder of results is read with."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from ..sources.reading import folder_of
 from ..study import Study
 from .manifest import comment, quoted, source_path
 
 
-def folder_text(study: Study, folder: Path | None) -> str:
+class Results(NamedTuple):
+    study: Study
+    # What its author must settle before the manifest can be used.
+    question: str | None = None
+
+
+def folder_text(found: Results, folder: Path | None) -> str:
     """`folder` is where the manifest will lie, if that is known."""
-    manifest, results = study.manifest, folder_of(study.path)
-    lines = [comment("Drafted by `costreplay study init`. `costreplay compare` reads it as it stands.")]
+    manifest, results = found.study.manifest, folder_of(found.study.path)
+    state = "says what it still needs" if found.question else "reads it as it stands"
+    lines = [comment(f"Drafted by `costreplay study init`. `costreplay compare` {state}.")]
     if manifest.title:
         lines.append(f"title = {quoted(manifest.title)}")
     if manifest.control:

@@ -15,6 +15,7 @@ from .cells import dig, to_name
 from .harnesses.records import short_names
 from .harnesses.source import HARNESSES, find_results
 from .reading import folder_of
+from .tables.columns import nearest
 from .tables.formats import read_table
 from .tables.table import Table, words
 
@@ -22,7 +23,10 @@ _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".sqlite"
 # Our name for a column, and then what else tables call it, the likeliest first.
 _COLUMN_NAMES = {
     "arm": ("condition", "variant", "configuration", "treatment", "config", "strategy", "mode", "agent", "model"),
-    "task": ("task id", "task name", "case", "case id", "test case", "eval id", "instance id", "scenario", "id"),
+    "task": (
+        *("task id", "task name", "case", "case id", "test case", "eval id", "instance id", "scenario", "test name"),
+        *("test", "problem", "id"),
+    ),
     "rep": ("repeat", "repetition"),
     "passed": ("success", "pass", "correct", "resolved"),
 }
@@ -47,6 +51,8 @@ def folder_manifest(path: Path, store: Path) -> Manifest:
     """Its paths are relative to the folder, which for a file is the one that holds it."""
     if manifest := harness_manifest(path, store) or table_manifest(path):
         return manifest
+    if path.suffix.lower() in (".csv", ".tsv") and path.is_file():
+        _name_what_it_lacks(path)
     titles = listed([harness.title for harness in HARNESSES.values()], len(HARNESSES))
     raise InputError(
         f"{path} holds {'no study.toml, ' * path.is_dir()}no table with columns for the arm and the task, and none of "
@@ -55,6 +61,16 @@ def folder_manifest(path: Path, store: Path) -> Manifest:
         'For a file for each run, write a manifest with a source of the kind "files"; `costreplay study schema` lists '
         "its keys.\nFor Claude Code's sessions, `costreplay study init` drafts a manifest."
     )
+
+
+def _name_what_it_lacks(path: Path) -> None:
+    table = _read(path)
+    if lacking := [ours for ours in ("arm", "task") if ours not in _named_columns(table)]:
+        names = listed([f"`{name}`" for name in lacking])
+        raise InputError(
+            f"{path} has no column for the {' or the '.join(lacking)}; {nearest(lacking[0], table.names())}\n"
+            f"Call {'those columns' if lacking[1:] else 'that column'} {names}, or name the columns in a manifest."
+        )
 
 
 def harness_manifest(path: Path, store: Path) -> Manifest | None:
@@ -84,6 +100,15 @@ def table_manifest(path: Path) -> Manifest | None:
     return _manifest(path, sources)
 
 
+def table_arms(manifest: Manifest, folder: Path) -> list[str]:
+    """For tables that cannot be read into runs yet."""
+    arms = [source.arm for source in manifest.sources if source.arm]
+    for table in (_read(folder / (source.path or "")) for source in manifest.sources if not source.arm):
+        found = _named_columns(table)
+        arms += [arm for arm, *_ in _cells(table, *(found[name] for name in ("arm", "task") if name in found))]
+    return list({arm.casefold(): arm for arm in arms}.values())
+
+
 def table_notices(manifest: Manifest) -> list[str]:
     """What was taken for what."""
     notices: list[str] = []
@@ -111,16 +136,27 @@ def _tables(paths: Iterable[Path]) -> list[_Table]:
     return [table for table in tables.values() if table.columns.get("task") in sure]
 
 
-def _table(path: Path) -> _Table | None:
+def _read(path: Path) -> Table:
     wanted = {name for ours, theirs in _COLUMN_NAMES.items() for name in (ours, *theirs)}
-    table = read_table(path, Source(kind="table", path=path.name), path.name, wanted)
-    columns = {name: cells for name, cells in table.columns().items() if cells}
-    spelt = {" ".join(words(name)): name for name in columns}
-    found = {
+    return read_table(path, Source(kind="table", path=path.name), path.name, wanted)
+
+
+def _by_words(table: Table) -> dict[str, str]:
+    return {" ".join(words(name)): name for name, cells in table.columns().items() if cells}
+
+
+def _named_columns(table: Table) -> dict[str, str]:
+    spelt = _by_words(table)
+    return {
         ours: spelt[name]
         for ours, theirs in _COLUMN_NAMES.items()
         if (name := next((name for name in (ours, *theirs) if name in spelt), None))
     }
+
+
+def _table(path: Path) -> _Table | None:
+    table = _read(path)
+    spelt, found = _by_words(table), _named_columns(table)
     if len(table.rows) < 2 or not ("task" in found or "size" in spelt):
         return None
     cell = [found[ours] for ours in ("arm", "task") if ours in found]
@@ -137,10 +173,14 @@ def _table(path: Path) -> _Table | None:
     return _Table(path, {ours: name for ours, name in found.items() if words(name) != [ours]}, arms, is_doubtful)
 
 
-def _values(table: Table, *columns: str) -> set[tuple[str, ...]]:
+def _cells(table: Table, *columns: str) -> list[list[str]]:
     """Without rows such as totals and notes, which lack one."""
     rows = ([dig(row.cells, column) for column in columns] for row in table.rows)
-    return {tuple(str(cell).strip().casefold() for cell in row) for row in rows if None not in row and "" not in row}
+    return [[str(cell).strip() for cell in row] for row in rows if None not in row and "" not in row]
+
+
+def _values(table: Table, *columns: str) -> set[tuple[str, ...]]:
+    return {tuple(map(str.casefold, row)) for row in _cells(table, *columns)}
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -5,6 +5,8 @@ import json
 import pytest
 from builders import Transcript, costreplay, ingest, query
 
+pytestmark = pytest.mark.slow
+
 BY_PROJECT = "select project, round(sum(cost_usd), 6) from sessions group by 1"
 
 
@@ -118,3 +120,9 @@ def test_every_output_agrees(projects, store, tmp_path):
     assert sorted(usd for _, usd in query(tmp_path / "team", BY_PROJECT)) == [1.5, 1.5, 4.5]
     costreplay("forget", "--project", "otter", "--yes")
     assert total("-p", "shop") == 3
+
+
+def test_the_end_of_a_path_chooses_a_project_by_whole_parts(projects):
+    save(projects, "/w/ann/shop", "/w/bob/shop", "C:\\Joann\\shop")
+    assert [total("--project", name) for name in ("shop", "ann/shop", "joann/shop", "n/shop")] == [4.5, 1.5, 1.5, 0]
+    assert costreplay("daily", "--by", "project").stdout == costreplay("daily", "--by", "repo").stdout

@@ -32,7 +32,7 @@ def test_calls_are_counted_by_bucket_tool_and_server(projects):
     assert use["unknown_commands"] == [{"program": "frobnicate", "calls": 2, "example": "frobnicate"}]
     assert allotted(use) == pytest.approx(use["cost_usd"])
     table = costreplay("tools").stdout
-    assert table.startswith("5 tool calls ran.")
+    assert table.startswith("5 tool calls ran, of 6 that were made.")
     assert use["rule_set"] in table
     assert "shares of the bill" in table
     rows = list(csv.DictReader(io.StringIO(costreplay("tools", "--csv").stdout)))
@@ -93,3 +93,12 @@ def test_search_bench_has_eight_searches_and_two_denials(shared_data):
     costreplay("ingest", shared_data / "studies" / "search-bench")
     search = next(row for row in tools("--branch", "bench/vectors")["buckets"] if row["bucket"] == "bash-search")
     assert (search["ran"], search["denied"]) == (8, 2)
+
+
+def test_long_paths_that_end_alike_are_told_apart(projects):
+    transcript = Transcript().prompt("Read")
+    for copy in ("otter", "heron"):
+        transcript.use("Read", {"file_path": f"/work/{copy}/lib/a_long_folder_name/live/views/session.ex"})
+    transcript.warm_reply().save(projects)
+    shown = costreplay("tools", "--by", "path").stdout
+    assert ("otter/…/session.ex" in shown, "heron/…/session.ex" in shown) == (True, True)

@@ -4,6 +4,7 @@ import re
 import shlex
 
 import pytest
+from builders import costreplay
 from command_lines import every_command, parse
 from typer.testing import CliRunner
 
@@ -45,3 +46,22 @@ def test_each_command_has_an_example_that_it_accepts(name):
     assert examples
     for example in examples:
         parse(shlex.split(example))
+
+
+@pytest.mark.parametrize(
+    ("guess", "answer"),
+    [
+        ("restore backup", "costreplay merge FOLDER"),
+        ("session c6533991", "put --id before c6533991"),
+        ("monthly --month=2026-05", "--since and --until"),
+        ("report usage.html", "put -o before it"),
+        ("whatif --compact-at 150", "at least 1,000 tokens"),
+        ("limits --budget 1,250", "such as 300 or 1250.50"),
+    ],
+)
+def test_a_natural_guess_is_told_what_to_type(guess, answer):
+    assert answer in costreplay(*guess.split(), status=2).stderr
+
+
+def test_help_is_a_word_for_the_option():
+    assert costreplay("help", "study", "run").stdout == costreplay("study", "run", "--help").stdout

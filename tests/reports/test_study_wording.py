@@ -43,7 +43,20 @@ def chart_of(page, spec):
 
 def test_an_arm_that_ran_one_task_does_not_lead_the_headline(tmp_path):
     page = page_of(tmp_path, rows=costing(base=[1] * 8, whole=[0.5, 2] * 4, dropped=[0.1]))
-    assert "The closest, whole, cost 25% more than base ($10.00 against $8.00)" in page.headline
+    assert "The best alternative, whole, cost 25% more than base ($10.00 against $8.00)" in page.headline
+
+
+@pytest.mark.parametrize(
+    ("other", "answer"),
+    [
+        ([0.5], "Yes, but only as an example"),
+        ([0.5, 2] * 4, "Yes, as a study that did not settle the question"),
+        ([0.5, 0.6] * 4, "Yes, as a comparison of cost alone"),
+    ],
+)
+def test_fitness_to_publish_says_how_far_the_result_goes(tmp_path, other, answer):
+    page = page_of(tmp_path, rows=costing(base=[1] * len(other), other=other))
+    assert page.answers[-1].text.startswith(answer)
 
 
 def test_the_first_frame_keeps_free_tasks_and_names_those_that_it_leaves_out(tmp_path):

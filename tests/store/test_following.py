@@ -7,6 +7,8 @@ import pytest
 from builders import Transcript, costreplay, ingest, query
 from hazards import run
 
+pytestmark = pytest.mark.slow
+
 READ_ONLY = """
 import os, sys
 def refuse(event, arguments):
@@ -114,3 +116,9 @@ def test_a_teams_store_stays_one_when_all_in_it_is_forgotten(projects, tmp_path)
     costreplay("forget", "--session", "hers", "--yes", *team)
     costreplay("daily", *team)
     assert query(tmp_path / "team", "from sessions") == []
+
+
+def test_a_mistyped_store_is_said_to_be_new_once(projects, tmp_path):
+    Transcript().prompt("Go").reply().save(projects)
+    said = [costreplay("monthly", "--store", "taem", cwd=tmp_path).stderr for _ in range(2)]
+    assert said == ["There was no store at taem, so this is a new one of your own sessions.\n", ""]

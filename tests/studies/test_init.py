@@ -1,5 +1,6 @@
 """`costreplay study init`."""
 
+import json
 import tomllib
 from datetime import timedelta
 
@@ -12,6 +13,8 @@ from costreplay.store.location import store_folder
 from costreplay.store.opening import open_writer
 from costreplay.studies.drafting.arms import arm_names, guess_control
 from costreplay.studies.loading import load_study
+
+pytestmark = pytest.mark.slow
 
 TASKS = ["Rename deck_load to lane_metres everywhere", "Explain who may issue a refund", "Remove the fax sender module"]
 
@@ -221,3 +224,20 @@ def test_search_bench_among_real_transcripts(shared_data, tmp_path):
     assert {(r.arm, r.task): r.figures.cost_usd for r in runs} == pytest.approx(
         {(r.arm, r.task): r.figures.cost_usd for r in by_hand}
     )
+
+
+def test_a_table_that_raises_a_question_is_drafted_with_the_control_that_it_would_get(tmp_path):
+    (tmp_path / "mine.csv").write_text("Variant,Test,Cost\nnew,a,0.7\nOld,a,1\nnew,b,1.4\nOld,b,2\n")
+    asked = costreplay("compare", "mine.csv", cwd=tmp_path, status=2).stderr
+    assert ("rename 'Cost' to cost_usd" in asked, "sources[1]" in asked) == (True, False)
+    drafted = costreplay("study", "init", "mine.csv", "-o", "study.toml", cwd=tmp_path)
+    assert "Next: make that change" in drafted.stderr
+    manifest = tmp_path / "study.toml"
+    manifest.write_text(manifest.read_text().replace('"Test" }', '"Test", cost_usd = "Cost" }'))
+    assert json.loads(costreplay("compare", manifest, "--json").stdout)["control"] == "Old"
+
+
+def test_a_table_is_told_which_column_it_lacks(tmp_path):
+    (tmp_path / "mine.csv").write_text("Variant,Thing,cost_usd\nnew,a,0.7\nold,a,1\n")
+    said = costreplay("compare", tmp_path / "mine.csv", status=2).stderr
+    assert "has no column for the task; it has 'Variant', 'Thing', 'cost_usd'" in said

@@ -8,8 +8,8 @@ with matched as (
         case
             when getvariable('project') is null or plain_path(getvariable('project')::text) = project then 1
             when is_asked_for(project) or is_asked_for(project_key) then 2
-            when is_asked_for(parse_filename(project, 'both_slash')) then 3
-            when is_asked_for(folder) or is_asked_for(parse_filename(folder, 'both_slash')) then 4
+            when is_end_asked_for(project) then 3
+            when is_asked_for(folder) or is_end_asked_for(folder) then 4
             when is_asked_for(project_folder) then 5
         end as rank
     from session_places

@@ -120,7 +120,8 @@ def question(
     if mapped:
         entries = {name: column for name, column in source.columns if column} | mapped
         pairs = ", ".join(f"{name} = {quoted(column)}" for name, column in entries.items())
-        lines += ["If this is what they hold, write in the source:", f"  columns = {{ {pairs} }}"]
+        renamed = listed([f"{column!r} to {name}" for name, column in mapped.items()], _MOST_NAMED)
+        lines += [f"If this is what they hold, rename {renamed}, or write in the source:", f"  columns = {{ {pairs} }}"]
         lines += [f"For one-hour writes, the name is {WRITES[1]}."] * (WRITES[0] in mapped)
         lines += [f"If {_INPUT} includes the cached tokens, add: input_includes_cache = true"] * (_READ in mapped)
     else:

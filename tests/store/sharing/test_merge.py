@@ -17,6 +17,8 @@ from costreplay.store.sharing.bundle import write_bundle
 from costreplay.store.sharing.export import export
 from costreplay.store.sharing.merge import merge
 
+pytestmark = pytest.mark.slow
+
 
 def bundle_of(store, label, redact=False):
     with open_writer(store) as writer:
@@ -193,3 +195,15 @@ def test_a_bundle_that_unpacks_to_a_flood_is_refused_and_changes_nothing(store, 
     write_bundle(tmp_path / "flood.zip", "ann", "with-text", flood)
     assert "unpacks to far more" in costreplay("merge", ann[1], tmp_path / "flood.zip", status=2).stderr
     assert not [*(store / "archive").iterdir(), *(store / "staging").iterdir()]
+
+
+def test_merge_says_whose_a_shared_session_counts_as(tmp_path):
+    for name, sessions in {"ann": ["s1", "s2"], "bob": ["s2", "s3"]}.items():
+        ingest(tmp_path / name, *(Transcript(one).prompt("Go").reply().save(tmp_path / "in") for one in sessions))
+        with open_writer(tmp_path / name) as writer:
+            export(writer, tmp_path / "shared" / name, name, "figures")
+    assert (
+        "Name the folders that have one: shared/ann and" in costreplay("merge", "shared", cwd=tmp_path, status=2).stderr
+    )
+    said = costreplay("merge", "shared/ann", "shared/bob", cwd=tmp_path).stdout
+    assert said.splitlines()[-1] == "Counted once, as ann's: 1 session that bob also has."
