@@ -151,7 +151,7 @@ def test_ingest_says_what_it_read_and_what_it_passed_over(projects):
     path = Transcript().prompt("go").reply(**DOLLAR_FIFTY).save(projects)
     path.with_name("notes.md").write_text("# notes")
     said = " ".join(costreplay("ingest").stdout.split())
-    assert "1 transcript" in said
+    assert "1 file (transcript: 1)" in said
     assert "Skipped 1 file of a kind that costreplay does not read: notes.md" in said
     assert "$1.50" in said
 

@@ -291,8 +291,9 @@ def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
     for name in [name for name in sys.modules if name.startswith("costreplay.probe.")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "mcp", None)
-    commands = [line.strip() for line in str(run("--", *raw()).exception).splitlines()[1:]]
+    *commands, from_git = [line.strip() for line in str(run("--", *raw()).exception).splitlines()[1:]]
     assert commands == [f'{tool} ".[mcp]"' for tool in ("pipx install --force", "uv tool install", "pip install")]
+    assert '"costreplay[mcp] @ git+URL"' in from_git
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

@@ -239,7 +239,7 @@ def test_a_bad_address_is_explained(two_days):
             ("session", {"id": "shop-1", "part": "99", "request": "5"}, 200, "It is live."),
             ("savings", {"compact_at": "lots"}, 400, "“Compact at” 'lots': give a number of tokens, such as 150k"),
             ("savings", {"other_model": "gpt-9"}, 400, "“Use the model”: there is no price"),
-            ("savings", {"without_server": "docs"}, 400, "to `costreplay whatif --probe`"),
+            ("savings", {"without_server": "docs"}, 400, "to costreplay whatif --probe"),
             ("search", {"q": "x" * 2000}, 400, "at most"),
             ("study", {"study": "../study.toml"}, 400, "No such study"),
             ("missing", {}, 404, "no such page"),
