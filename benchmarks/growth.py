@@ -32,7 +32,7 @@ _MOST_GROWTH = 15
 _NOISE = 0.2
 _TRIES = 3
 
-_COMPARE = ("compare", "study.toml")
+_COMPARE = ("compare", "study.toml", "--details")
 _REPORT = ("report", "study.toml", "-o", "report.html")
 _SNAPSHOTS = (
     "sql",
@@ -90,7 +90,7 @@ def _cases() -> list[Case]:
         cases.append(Case(f"compare: {name}", least, usual, write, [_COMPARE], "## Audit".format))
         cases.append(Case(f"report: {name}", least, usual, write, [_REPORT], partial(_runs, runs)))
     cases += [
-        Case("compare: a table for each arm", 2, 300, inputs.tables, [_COMPARE], "## Verdicts".format),
+        Case("compare: a table for each arm", 2, 300, inputs.tables, [_COMPARE], "## Audit".format),
         Case("daily: sessions", 5, 500, inputs.own_sessions, [("daily",)], _spend),
         Case("report: sessions", 5, 500, inputs.own_sessions, [("report", "-o", "report.html")], _spend),
     ]
