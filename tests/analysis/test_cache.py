@@ -9,6 +9,8 @@ from costreplay.analysis.cache import cache_use
 from costreplay.analysis.replay.engine import Engine
 from costreplay.models.filters import EVERYTHING
 
+pytestmark = pytest.mark.slow
+
 K = 1000
 
 

@@ -5,6 +5,8 @@ import json
 import pytest
 from builders import Transcript, costreplay
 
+pytestmark = pytest.mark.slow
+
 
 def tools(*arguments):
     return json.loads(costreplay("tools", "--json", *arguments).stdout)

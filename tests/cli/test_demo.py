@@ -6,6 +6,8 @@ import pytest
 from builders import Transcript, costreplay
 from explorer import serving
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def own_session(projects):

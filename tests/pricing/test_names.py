@@ -8,6 +8,8 @@ from hazards import write_lines
 
 from costreplay.pricing.table import PriceBook, Used
 
+pytestmark = pytest.mark.slow
+
 MILLION_OUT = Used(output=10**6)
 
 

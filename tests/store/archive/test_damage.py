@@ -14,6 +14,8 @@ from costreplay.ingest.clients.claude_code import readers
 from costreplay.store.loading import Host
 from costreplay.store.opening import open_writer
 
+pytestmark = pytest.mark.slow
+
 BOTH = {"hurt": (3, 300), "fine": (1, 100)}
 
 
