@@ -81,6 +81,7 @@ class Limits(Struct, frozen=True):
     # Those with readings of their own, which are left out.
     other_labels: list[Label]
     has_own_prices: bool
+    is_codex_alone: bool
 
 
 class _Named(Struct):
@@ -117,6 +118,7 @@ def limits_of(reader: Reader, now: datetime, label: str | None = None, client: s
         sorted(weeks, key=lambda week: (week.client, week.resets_at, week.kind)),
         [row.name for row in reader.rows(_Named, "limits/labels") if row.name != label],
         bool(reader.prices.user_text),
+        client == CODEX,
     )
 
 

@@ -14,11 +14,11 @@ _DATE_OPTIONS = ("--from", "--to", "--start", "--end", "--after", "--before", "-
 def as_meant(arguments: list[str]) -> list[str]:
     match arguments:
         case ["help", *command]:
-            return [*command, "--help"]
+            return [*as_meant(command), "--help"]
         case [command, *_] if command in _COMMANDS:
             raise InputError(f"there is no command {command}; {_COMMANDS[command]}")
         case ["session", word, *_] if not word.startswith("-"):
-            raise InputError(f"to see one session, put --id before {word}")
+            raise InputError("`session` lists all sessions, and `session --id ID` shows one")
         case [command, *rest] if command in _WITH_DATES:
             if guessed := next((word for word in rest if word.partition("=")[0] in _DATE_OPTIONS), None):
                 raise InputError(

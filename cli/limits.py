@@ -81,5 +81,5 @@ def _dollars(text: str) -> float:
     except ValueError:
         amount = math.nan
     if not 0 <= amount < math.inf:
-        raise InputError(f"--budget {text}: use a number of dollars, such as 300 or 1250.50")
+        raise InputError(f"--budget {text!r}: use a number of dollars, such as 300 or 1250.50")
     return amount

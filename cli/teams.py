@@ -88,7 +88,7 @@ def merge(
             labels.update(new)
         describe_store(writer)
         with writer.reader("holdings") as reader:
-            twice = [overlap for overlap in overlaps(reader) if overlap.label in labels]
+            twice = [overlap for overlap in overlaps(reader) if labels & {overlap.label, overlap.counted_under}]
     for overlap in twice:
         owner = f"{overlap.counted_under}'s" if overlap.counted_under else "this store's own"
         say(f"Counted once, as {owner}: {counted(overlap.sessions, 'session')} that {overlap.label} also has.")

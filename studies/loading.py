@@ -63,11 +63,16 @@ def load_study(writer: Writer, path: Path, keep: Keep | None = None) -> Study:
             draft = command_line(
                 "costreplay", "study", "init", str(path), "-o", str(folder_of(path) / _DEFAULT_MANIFEST)
             )
-            question = re.sub(rf"^{re.escape(path.name)}: sources\[\d+\]: ", "", str(error))
+            question = without_source_key(error, path)
             raise InputError(f"{question}\nThe source is part of a manifest, which this writes: {draft}") from error
         raise
     publish(writer, study, call_rows)
     return study
+
+
+def without_source_key(error: InputError, results: Path) -> str:
+    """There is no manifest yet in which to look it up."""
+    return re.sub(rf"^{re.escape(results.name)}: sources\[\d+\]: ", "", str(error))
 
 
 def results_study(path: Path, manifest: Manifest) -> Study:

@@ -9,8 +9,8 @@ from .drafting.control import control_by_name
 from .drafting.draft import Draft
 from .drafting.folders import Results
 from .drafting.sessions import draft_study
-from .loading import fill_study, results_study
-from .sources.folders import harness_manifest, is_results, table_arms, table_manifest
+from .loading import fill_study, results_study, without_source_key
+from .sources.folders import harness_manifest, is_results, name_what_it_lacks, table_arms, table_manifest
 from .sources.reading import folder_of
 
 
@@ -26,6 +26,7 @@ def draft_from(writer: Writer, paths: list[Path] | None, filters: Filters, branc
         return draft_study(writer, paths, filters, branches)
     except CostreplayError:
         if not (manifest := table_manifest(path)):
+            name_what_it_lacks(path)
             raise
     study = results_study(path, manifest)
     try:
@@ -34,5 +35,5 @@ def draft_from(writer: Writer, paths: list[Path] | None, filters: Filters, branc
         # A question about a table's columns can only be answered in the manifest.
         if (arms := table_arms(manifest, folder_of(path)))[1:]:
             study.manifest = manifest.model_copy(update={"control": control_by_name(arms)[0]})
-        return Results(study, str(error))
+        return Results(study, without_source_key(error, path))
     return Results(study)

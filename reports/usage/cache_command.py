@@ -101,14 +101,15 @@ def _verdict(lifetimes: Lifetimes) -> str:
     saving = in_words(Cost(lifetimes.saving_usd, lifetimes.cost.unpriced_requests))
     return (
         f"{threads}, a {lifetimes.cheaper} cache is {saving} cheaper than a {other} one. "
-        f"They used the one-hour cache for {percent(lifetimes.one_hour_share)} of their writes, "
-        f"so changing to {lifetimes.cheaper} would have saved {_against_what_ran(lifetimes)}."
+        f"They used the one-hour cache for {percent(lifetimes.one_hour_share)} of their writes. "
+        f"Using only the {lifetimes.cheaper} one would have {_against_what_ran(lifetimes)}."
     )
 
 
 def _against_what_ran(lifetimes: Lifetimes) -> str:
     saving = (lifetimes.cost.usd or 0) - min(lifetimes.five_minute_usd or 0, lifetimes.one_hour_usd or 0)
-    return in_words(Cost(saving, lifetimes.cost.unpriced_requests)) if saving >= 0.005 else "nothing"
+    amount = in_words(Cost(abs(saving), lifetimes.cost.unpriced_requests))
+    return "changed nothing" if abs(saving) < 0.005 else f"saved {amount}" if saving > 0 else f"cost {amount} more"
 
 
 def _print_causes(use: CacheUse) -> None:

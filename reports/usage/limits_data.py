@@ -9,13 +9,13 @@ from ...analysis.spend import Cost
 from ...models.formats import price_note
 from ...models.periods import instant
 from ..doubts import json_notes
-from .limits_notes import NO_FORECAST, NO_READINGS, limits_notes
+from .limits_notes import NO_FORECAST, limits_notes, no_readings
 
 Json = dict[str, Any]
 
 
 def limits_json(limits: Limits, budget: Budget | None) -> Json:
-    notes = [*([] if limits.windows else [NO_READINGS]), *limits_notes(limits)]
+    notes = [*([] if limits.windows else [no_readings(limits)]), *limits_notes(limits)]
     if budget:
         notes += json_notes(budget.bill, [None if budget.forecast else NO_FORECAST])
     elif limits.windows:

@@ -7,13 +7,17 @@ from ...models.clients import CLAUDE_CODE
 from ...models.formats import listed, one_line
 from ..doubts import LOWER_BOUND_KEY
 
-NO_READINGS = (
+_NO_READINGS = (
     "There are no readings of your limits. Claude Code gives them only to its status line, and only with a "
     "subscription. If you have not run `costreplay setup`, do so. Then start a new session and send a prompt. "
     "For Codex's limits, add `--client codex`."
 )
 NO_FORECAST = "There is no forecast: it needs priced requests that go back at least a day."
 _MOST_NAMED = 5
+
+
+def no_readings(limits: Limits) -> str:
+    return "Codex's rollouts hold no readings of your limits." if limits.is_codex_alone else _NO_READINGS
 
 
 def limits_notes(limits: Limits) -> Iterator[str]:

@@ -11,7 +11,7 @@ from ...models.formats import UNKNOWN, counted, duration, id_start, percent, pri
 from ...models.periods import Zone
 from ..doubts import cost_cells, in_words, print_costed_table, print_notes
 from ..page.terminal import print_table, say
-from .limits_notes import NO_FORECAST, NO_READINGS, limits_notes
+from .limits_notes import NO_FORECAST, limits_notes, no_readings
 
 WINDOW_HEADERS = ["Window", "Used", "Resets", "Last reading"]
 _MOST_SESSIONS = 5
@@ -36,11 +36,11 @@ def print_limits(limits: Limits, budget: Budget | None, now: datetime, zone: Zon
         if budget:
             say()
     elif not budget:
-        say(NO_READINGS)
+        say(no_readings(limits))
     notes = list(limits_notes(limits))
     if budget:
         say(_budget_outlook(budget, zone))
-        print_notes(budget.bill, [*notes, None if limits.windows else NO_READINGS])
+        print_notes(budget.bill, [*notes, None if limits.windows else no_readings(limits)])
     elif notes:
         for note in ["", *notes, *([price_note(limits.has_own_prices)] if limits.windows else [])]:
             say(note)

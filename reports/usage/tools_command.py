@@ -1,6 +1,6 @@
 """Tool use as terminal tables, JSON and CSV."""
 
-import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -8,13 +8,12 @@ from msgspec.structs import asdict
 
 from ...analysis.spend import Bill, Cost
 from ...analysis.tools import OUTCOMES, Calls, ToolUse
-from ...models.formats import UNKNOWN, counted, percent, size, usd, whole
+from ...models.formats import UNKNOWN, counted, percent, size, usd, visible, whole
 from ..doubts import LOWER_BOUND_MARK, cost_cells, in_words, json_notes, print_costed_table, print_notes, warn_of_notes
 from ..meanings import ALLOCATION_NOTE, SOURCE_MEANINGS
 from ..page.blocks import INDENT
 from ..page.data_files import print_json, write_csv
 from ..page.terminal import print_table, say, terminal_width
-from .spend_groups import short_paths
 
 _TOOLS_SHOWN, _PATHS_SHOWN = 15, 40
 _FIGURES_WIDTH = 55
@@ -151,7 +150,7 @@ def _headline(use: ToolUse, whole_bill: Bill) -> str:
 
 
 def _print_calls(heading: str, groups: Mapping[str, Calls], use: ToolUse, total: Calls | None = None) -> None:
-    shown = _fitted(groups, max(terminal_width() - _FIGURES_WIDTH, 20)) if heading == "Path" else {}
+    shown, key = _fitted(groups if heading == "Path" else (), max(terminal_width() - _FIGURES_WIDTH, 20))
 
     def cells(name: str, calls: Calls) -> list[str]:
         return [
@@ -167,19 +166,19 @@ def _print_calls(heading: str, groups: Mapping[str, Calls], use: ToolUse, total:
     say()
     headers = [heading, "Calls", "Ran", "Failed", "Denied", "Result size", "Cost"]
     print_costed_table(headers, map(cells, groups, groups.values()), total=total and cells("Total", total))
+    for line in key:
+        print(visible(line))
 
 
-def _fitted(paths: Collection[str], room: int) -> dict[str, str]:
-    """The end of each long path. If that is not enough to tell it from the others, the folder that does comes first."""
-    ends, fitted = short_paths(paths), dict[str, str]()
-    for path in (path for path in paths if len(path) > room + 1):
-        first, *rest = re.split(r"[/\\]", ends[path].lstrip("/"))
-        fitted[path] = (
-            f"{first}/…/{rest[-1]}"
-            if len(ends[path]) > room and rest[1:]
-            else f"…{path[-max(room, len(ends[path])) :]}"
-        )
-    return fitted
+def _fitted(paths: Collection[str], room: int) -> tuple[dict[str, str], list[str]]:
+    """The end of each long path. Those that end alike get numbers, and a key that has them whole."""
+    ends = {path: f"…{path[-room:]}" for path in paths if len(path) > room + 1}
+    counts, key = Counter(ends.values()), list[str]()
+    for number, path in enumerate([path for path, end in ends.items() if counts[end] > 1], 1):
+        mark = f"[{number}] "
+        ends[path] = f"{mark}…{path[len(mark) - room :]}"
+        key.append(mark + path)
+    return ends, key
 
 
 def _print_bill(use: ToolUse, bill: Cost) -> None:

@@ -112,7 +112,7 @@ def arm_setup(manifest: Manifest, name: str, folder: Path, client: Path, rules: 
         raise InputError(f"run.model: name a model, since the one in your own settings does not reach {name}")
     tools = run.tools if arm.tools is None else arm.tools
     plugin = _existing(folder, arm.plugin_dir, f"{key}.plugin_dir")
-    if plugin and plugin.is_dir() and not any(any(plugin.glob(part)) for part in _PLUGIN_PARTS):
+    if plugin and plugin.suffix != ".zip" and not any(any(plugin.glob(part)) for part in _PLUGIN_PARTS):
         raise InputError(
             f"{key}.plugin_dir: Claude Code would load nothing from {plugin}. "
             "Name one skill's folder, which has a SKILL.md, or a plugin with skills/NAME/SKILL.md"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from ...models.errors import InputError
-from ...models.formats import listed
+from ...models.formats import counted, listed
 from ...models.manifest import Manifest, Source
 from .cells import dig, to_name
 from .harnesses.records import short_names
@@ -23,10 +23,7 @@ _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".sqlite"
 # Our name for a column, and then what else tables call it, the likeliest first.
 _COLUMN_NAMES = {
     "arm": ("condition", "variant", "configuration", "treatment", "config", "strategy", "mode", "agent", "model"),
-    "task": (
-        *("task id", "task name", "case", "case id", "test case", "eval id", "instance id", "scenario", "test name"),
-        *("test", "problem", "id"),
-    ),
+    "task": ("task id", "task name", "case", "case id", "test case", "eval id", "instance id", "scenario", "id"),
     "rep": ("repeat", "repetition"),
     "passed": ("success", "pass", "correct", "resolved"),
 }
@@ -51,8 +48,7 @@ def folder_manifest(path: Path, store: Path) -> Manifest:
     """Its paths are relative to the folder, which for a file is the one that holds it."""
     if manifest := harness_manifest(path, store) or table_manifest(path):
         return manifest
-    if path.suffix.lower() in (".csv", ".tsv") and path.is_file():
-        _name_what_it_lacks(path)
+    name_what_it_lacks(path)
     titles = listed([harness.title for harness in HARNESSES.values()], len(HARNESSES))
     raise InputError(
         f"{path} holds {'no study.toml, ' * path.is_dir()}no table with columns for the arm and the task, and none of "
@@ -63,9 +59,15 @@ def folder_manifest(path: Path, store: Path) -> Manifest:
     )
 
 
-def _name_what_it_lacks(path: Path) -> None:
-    table = _read(path)
+def name_what_it_lacks(path: Path) -> None:
+    """For a file that can only be a table, and was not taken for one of runs."""
+    if path.suffix.lower() not in (".csv", ".tsv") or not path.is_file():
+        return
+    if len((table := _read(path)).rows) < 2:
+        raise InputError(f"{path} has {counted(len(table.rows), 'row')} under its header; a comparison needs two runs")
     if lacking := [ours for ours in ("arm", "task") if ours not in _named_columns(table)]:
+        if empty := [name for name in table.names() if " ".join(words(name)) in lacking]:
+            raise InputError(f"{path}: the column {empty[0]!r} is empty, and every run needs an arm and a task")
         names = listed([f"`{name}`" for name in lacking])
         raise InputError(
             f"{path} has no column for the {' or the '.join(lacking)}; {nearest(lacking[0], table.names())}\n"

@@ -96,7 +96,7 @@ def test_the_command_gives_the_answer_with_its_assumptions(projects):
     assert text.startswith("1 cache miss cost $0.3")
     # $0.75 against $0.60 + $0.03.
     assert "a one-hour cache is $0.12 cheaper" in text
-    assert "so changing to one-hour would have saved $0.12." in text
+    assert "Using only the one-hour one would have saved $0.12." in text
     assert "assumes the same requests" in text
     assert "No requests match --branch other" in costreplay("cache", "--branch", "other").stderr
 

@@ -216,3 +216,7 @@ def test_strict_fails_only_over_the_budget(projects):
 def test_bad_flags_are_refused(projects, flags):
     spend(projects, "01T10:00")
     costreplay("limits", *flags.split(), status=2)
+
+
+def test_without_readings_a_codex_user_is_not_sent_to_setup():
+    assert costreplay("limits", "--client", "codex").stdout == "Codex's rollouts hold no readings of your limits.\n"

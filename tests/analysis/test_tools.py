@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 from builders import Transcript, costreplay
@@ -103,4 +104,6 @@ def test_long_paths_that_end_alike_are_told_apart(projects):
         transcript.use("Read", {"file_path": f"/work/{copy}/lib/a_long_folder_name/live/views/session.ex"})
     transcript.warm_reply().save(projects)
     shown = costreplay("tools", "--by", "path").stdout
-    assert ("otter/…/session.ex" in shown, "heron/…/session.ex" in shown) == (True, True)
+    key = dict(re.findall(r"^(\[\d\]) /work/(\w+)/", shown, re.MULTILINE))
+    assert sorted(key.values()) == ["heron", "otter"]
+    assert re.findall(r"^(\[\d\]) …\S+/session.ex ", shown, re.MULTILINE) == list(key)

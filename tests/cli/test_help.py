@@ -52,7 +52,7 @@ def test_each_command_has_an_example_that_it_accepts(name):
     ("guess", "answer"),
     [
         ("restore backup", "costreplay merge FOLDER"),
-        ("session c6533991", "put --id before c6533991"),
+        ("session c6533991", "session --id ID"),
         ("monthly --month=2026-05", "--since and --until"),
         ("report usage.html", "put -o before it"),
         ("whatif --compact-at 150", "at least 1,000 tokens"),

@@ -227,17 +227,25 @@ def test_search_bench_among_real_transcripts(shared_data, tmp_path):
 
 
 def test_a_table_that_raises_a_question_is_drafted_with_the_control_that_it_would_get(tmp_path):
-    (tmp_path / "mine.csv").write_text("Variant,Test,Cost\nnew,a,0.7\nOld,a,1\nnew,b,1.4\nOld,b,2\n")
+    (tmp_path / "mine.csv").write_text("Variant,Case,Cost\nnew,a,0.7\nOld,a,1\nnew,b,1.4\nOld,b,2\n")
     asked = costreplay("compare", "mine.csv", cwd=tmp_path, status=2).stderr
     assert ("rename 'Cost' to cost_usd" in asked, "sources[1]" in asked) == (True, False)
     drafted = costreplay("study", "init", "mine.csv", "-o", "study.toml", cwd=tmp_path)
     assert "Next: make that change" in drafted.stderr
     manifest = tmp_path / "study.toml"
-    manifest.write_text(manifest.read_text().replace('"Test" }', '"Test", cost_usd = "Cost" }'))
+    manifest.write_text(manifest.read_text().replace('"Case" }', '"Case", cost_usd = "Cost" }'))
     assert json.loads(costreplay("compare", manifest, "--json").stdout)["control"] == "Old"
 
 
-def test_a_table_is_told_which_column_it_lacks(tmp_path):
-    (tmp_path / "mine.csv").write_text("Variant,Thing,cost_usd\nnew,a,0.7\nold,a,1\n")
-    said = costreplay("compare", tmp_path / "mine.csv", status=2).stderr
-    assert "has no column for the task; it has 'Variant', 'Thing', 'cost_usd'" in said
+@pytest.mark.parametrize("command", ["compare", "study init"])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Variant,Test,cost_usd\nnew,a,0.7\nold,a,1\n", "no column for the task; it has 'Variant', 'Test', 'cost_usd'"),
+        ("arm,Task,cost_usd\nnew,,0.7\nold,,1\n", "the column 'Task' is empty"),
+        ("arm,task,cost_usd\nnew,a,0.7\n", "has 1 row under its header"),
+    ],
+)
+def test_a_table_is_told_what_it_lacks(tmp_path, command, text, cause):
+    (tmp_path / "mine.csv").write_text(text)
+    assert cause in costreplay(*command.split(), tmp_path / "mine.csv", status=2).stderr

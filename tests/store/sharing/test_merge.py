@@ -205,5 +205,6 @@ def test_merge_says_whose_a_shared_session_counts_as(tmp_path):
     assert (
         "Name the folders that have one: shared/ann and" in costreplay("merge", "shared", cwd=tmp_path, status=2).stderr
     )
-    said = costreplay("merge", "shared/ann", "shared/bob", cwd=tmp_path).stdout
+    costreplay("merge", "shared/bob", cwd=tmp_path)
+    said = costreplay("merge", "shared/ann", cwd=tmp_path).stdout
     assert said.splitlines()[-1] == "Counted once, as ann's: 1 session that bob also has."

@@ -235,6 +235,7 @@ def test_nothing_of_the_manifest_runs_before_the_user_agrees(study):
         ("[arms.a]", '[arms.a]\nforbid = "bash-serch"', "did you mean 'bash-search'"),
         ("[arms.a]", '[arms.a]\nmcp_config = "gone.json"', "does not exist"),
         ("[arms.a]", '[arms.a]\nplugin_dir = "."', "would load nothing"),
+        ("[arms.a]", '[arms.a]\nplugin_dir = "CLAUDE.md"', "would load nothing"),
         ("[run]", '[run]\ncommit = "nowhere"', "no commit 'nowhere'"),
         ("[run]", '[run]\nout = "."', "holds other files"),
         ("[run]", '[run]\nrepo = ".."', "not in a git repository"),
