@@ -12,6 +12,8 @@ from builders import MODEL, Transcript, costreplay, ingest
 from costreplay.store.archive.pieces import Archive, decode
 from costreplay.store.opening import open_writer
 
+pytestmark = pytest.mark.slow
+
 # At $15 a million.
 THREE_DOLLARS = 200_000
 HAIKU = "claude-haiku-4-5-20251001"

@@ -11,6 +11,8 @@ from costreplay.pricing.lifetimes import lifetime_seconds
 from costreplay.pricing.names import bare_name
 from costreplay.pricing.table import PriceBook, Used
 
+pytestmark = pytest.mark.slow
+
 MILLION = 1_000_000
 ARN = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/abc123"
 

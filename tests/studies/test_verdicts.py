@@ -14,6 +14,8 @@ from costreplay.benchmarks.intervals import DESIGNS, simulate
 from costreplay.studies.statistics import effects, estimates
 from costreplay.studies.statistics.effects import LIKE, THESE
 
+pytestmark = pytest.mark.slow
+
 # The deciles of the noise between runs in two public benchmarks.
 NOISES = [0.02, 0.06, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.55, 0.9]
 CELLS = st.lists(st.floats(0.01, 100), min_size=2, max_size=4)
