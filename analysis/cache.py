@@ -83,6 +83,13 @@ class Lifetimes(Struct, frozen=True):
         return abs(self.five_minute_usd - self.one_hour_usd)
 
     @property
+    def saving_on_what_ran_usd(self) -> float | None:
+        """Of the cheaper lifetime. It is negative if the mix that ran cost less than either."""
+        if self.cost.usd is None or self.five_minute_usd is None or self.one_hour_usd is None:
+            return None
+        return self.cost.usd - min(self.five_minute_usd, self.one_hour_usd)
+
+    @property
     def cheaper(self) -> Literal["five-minute", "one-hour", "neither"] | None:
         if self.five_minute_usd is None or self.one_hour_usd is None:
             return None

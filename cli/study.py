@@ -92,6 +92,7 @@ def init(
         return
     with open_store(store, only_asks=True) as writer:
         found = draft_from(writer, paths or None, filters, branches or [])
+    first = ""
     if isinstance(found, Draft):
         _write(manifest_text(found, folder), output)
         _explain(found)
@@ -99,9 +100,9 @@ def init(
         _write(folder_text(found, folder), output)
         if found.question:
             warn(f"warning: the manifest needs a change before it can be used. {found.question}")
+            first = "make that change, and run "
     if output:
-        then = "make that change, and run " if not isinstance(found, Draft) and found.question else ""
-        warn(f"Next: {then}{command_line('costreplay', 'compare', str(output))}")
+        warn(f"Next: {first}{command_line('costreplay', 'compare', str(output))}")
 
 
 def _write_starter(place: Path, output: Path | None, folder: Path) -> None:

@@ -116,14 +116,11 @@ def _figures(found: Glance, frame: Frame) -> list[Figure]:
         figures.append(
             Figure("Best saving", usd(best.saving_usd), Go(described(best.changes), savings_place(frame, best.changes)))
         )
-    return (
-        figures
-        + [
-            Figure(f"{window.name} limit", window_row(window, found.now, frame.filters.zone)[1], Link("used", "limits"))
-            for window in found.limits.windows
-            if window.state != "reset"
-        ][:2]
-    )
+    open_windows = [window for window in found.limits.windows if window.state != "reset"]
+    return figures + [
+        Figure(f"{window.name} limit", window_row(window, found.now, frame.filters.zone)[1], Link("used", "limits"))
+        for window in open_windows[:2]
+    ]
 
 
 def _day(usage: PeriodUsage, frame: Frame) -> Go:

@@ -253,7 +253,7 @@ def _fit_to_publish(voice: Voice, lead: Comparison | None) -> Answer:
 
 def _published_as(voice: Voice, lead: Comparison) -> str:
     if not lead.tests:
-        return ", but only as an example: it is too small to prove anything"
+        return ", but only as an example, since it cannot rule out chance"
     if lead.label == "unknown":
         return ", as a study that did not settle the question"
     if lead.quality is None or lead.quality.label == "unknown":

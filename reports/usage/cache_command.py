@@ -107,7 +107,8 @@ def _verdict(lifetimes: Lifetimes) -> str:
 
 
 def _against_what_ran(lifetimes: Lifetimes) -> str:
-    saving = (lifetimes.cost.usd or 0) - min(lifetimes.five_minute_usd or 0, lifetimes.one_hour_usd or 0)
+    if (saving := lifetimes.saving_on_what_ran_usd) is None:
+        return "had an unknown effect"
     amount = in_words(Cost(abs(saving), lifetimes.cost.unpriced_requests))
     return "changed nothing" if abs(saving) < 0.005 else f"saved {amount}" if saving > 0 else f"cost {amount} more"
 

@@ -38,9 +38,8 @@ def flags(changes: Changes) -> str:
 
 def setting(changes: Changes) -> str | None:
     """For settings.json. None where no setting makes the change."""
-    window = changes.compact_at and changes.compact_at + _COMPACTION_MARGIN
     given = {
-        "autoCompactWindow": window if window and window >= _SMALLEST_WINDOW else None,
+        "autoCompactWindow": _window(changes),
         "model": changes.model,
         "env": changes.subagent_model and {"CLAUDE_CODE_SUBAGENT_MODEL": changes.subagent_model},
         "promptCacheTtl": changes.lifetime,
@@ -52,7 +51,7 @@ def setting(changes: Changes) -> str | None:
 
 def setting_note(changes: Changes) -> str:
     """With a space before it, and empty if the setting speaks for itself."""
-    if not changes.compact_at or changes.compact_at + _COMPACTION_MARGIN < _SMALLEST_WINDOW:
+    if not _window(changes):
         return ""
     return f" Claude Code compacts about {_tokens(_COMPACTION_MARGIN)} tokens before that window is full."
 
@@ -118,7 +117,7 @@ def cautions(found: WhatIf) -> Iterator[str]:
                 f"{usd(over.cost_usd)}, would not fit the {_tokens(over.window_tokens)} context of {over.model}. They "
                 "are priced as if they did. Compacting below that size makes them fit."
             )
-    if found.changes.compact_at and found.changes.compact_at + _COMPACTION_MARGIN < _SMALLEST_WINDOW:
+    if found.changes.compact_at and not _window(found.changes):
         yield f"Claude Code cannot be set to compact below {_tokens(_SMALLEST_WINDOW - _COMPACTION_MARGIN)} tokens."
 
 
@@ -182,6 +181,12 @@ def _note(option: WhatIf, number: int) -> Note:
         [Fold("What this assumes", [Items(details)])],
         label=str(number),
     )
+
+
+def _window(changes: Changes) -> int | None:
+    """The value of `autoCompactWindow`, if Claude Code takes it."""
+    window = changes.compact_at and changes.compact_at + _COMPACTION_MARGIN
+    return window if window and window >= _SMALLEST_WINDOW else None
 
 
 def _of_a_model(changes: Changes) -> str:

@@ -32,16 +32,8 @@ _NOT_INHERITED = re.compile(
 )
 # Where Claude Code looks in a plugin's folder. It says nothing if it finds none of them.
 _PLUGIN_PARTS = (
-    *(".claude-plugin/plugin.json", "*/.claude-plugin/plugin.json", "SKILL.md", "skills/*/SKILL.md"),
-    *(
-        "commands/**/*.md",
-        "agents/**/*.md",
-        "output-styles/*.md",
-        "hooks/hooks.json",
-        ".mcp.json",
-        ".lsp.json",
-        "bin/*",
-    ),
+    *(".claude-plugin/plugin.json", "*/.claude-plugin/plugin.json", "SKILL.md", "skills/*/SKILL.md", "bin/*"),
+    *("commands/**/*.md", "agents/**/*.md", "output-styles/*.md", "hooks/hooks.json", ".mcp.json", ".lsp.json"),
 )
 _HELPERS = ("Helper", "Refresh", "Export")
 _LIFETIMES = {"5m": "FORCE_PROMPT_CACHING_5M", "1h": "ENABLE_PROMPT_CACHING_1H"}
